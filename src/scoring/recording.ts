@@ -1,0 +1,73 @@
+/** A value as PostgreSQL casts it to text, with ISO dates in UTC. */
+export type Value = string | null;
+
+/** Values in the order of the shape's columns. */
+export type Row = readonly Value[];
+
+export interface ShapeColumn {
+  readonly name: string;
+  /** As `format_type` prints it with no modifier, and the base type for a domain: `integer`, `text[]`, `public.citext`. */
+  readonly type: string;
+  /** `pg_type.typcategory` of that type: S for strings, N for numbers, A for arrays, E for enums. */
+  readonly category: string;
+  /** It has a default or is an identity column. */
+  readonly hasDefault: boolean;
+}
+
+export interface ShapeForeignKey {
+  readonly columns: readonly string[];
+  readonly schema: string;
+  readonly table: string;
+  readonly referencedColumns: readonly string[];
+}
+
+/** A table as it was when a row was written. A partition goes by the name of its root. */
+export interface Shape {
+  readonly schema: string;
+  readonly table: string;
+  readonly columns: readonly ShapeColumn[];
+  /** The primary key's columns; empty if there is none. */
+  readonly key: readonly string[];
+  readonly foreignKeys: readonly ShapeForeignKey[];
+}
+
+export interface Write {
+  readonly shape: Shape;
+  /** Index into the recording's operations. */
+  readonly operation: number;
+  /** ISO 8601. */
+  readonly writtenAt: string;
+  readonly before: Row | null;
+  readonly after: Row | null;
+}
+
+/** A statement as the proxy saw it. */
+export interface Statement {
+  readonly text: string;
+  /** Present only if the proxy was asked to keep them. */
+  readonly parameters?: readonly Value[];
+  /** The command tag without its counts, such as SELECT. Absent if the statement failed. */
+  readonly command?: string;
+  readonly rows?: number;
+  readonly error?: { readonly code: string; readonly message: string };
+  readonly milliseconds: number;
+}
+
+export interface Operation {
+  readonly id: string;
+  readonly label: string | null;
+  /** ISO 8601. */
+  readonly startedAt: string;
+  readonly statements: readonly Statement[];
+  /** How many more statements ran than were kept. */
+  readonly omittedStatements: number;
+}
+
+/** All that the scorer knows of a session. */
+export interface Recording {
+  readonly session: string;
+  /** In order, with those that only read or failed. */
+  readonly operations: readonly Operation[];
+  /** Committed writes, in order. */
+  readonly writes: readonly Write[];
+}

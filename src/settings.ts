@@ -1,0 +1,18 @@
+// The PostgreSQL settings through which clients, the proxy and the overlay talk to one another.
+
+/** Set by clients. Only the proxy reads them. */
+export const SESSION_SETTING = 'cow.session';
+export const LANE_SETTING = 'cow.lane';
+export const OPERATION_SETTING = 'cow.operation';
+
+/** The id of the bound session, or ''. The proxy defines it at startup on every connection, which arms the guard. */
+export const TOKEN_SETTING = 'cow.token';
+
+/** `<operation id> <label>`, or '' when each transaction is an operation of its own. */
+export const LABELLING_SETTING = 'cow.labelling';
+
+/** Defined at startup on connections that must never reach production. No SQL can make it undefined again. */
+export const CONFINED_SETTING = 'cow.confined';
+
+/** SQLSTATE of the INFO message that a transaction's first write sends to the proxy. Its text is the operation id. */
+export const FIRST_WRITE_SQLSTATE = 'CW001';

@@ -1,0 +1,30 @@
+import { defineConfig } from 'vitest/config';
+
+const shared = {
+  globalSetup: 'test/support/cluster.ts',
+  testTimeout: 60_000,
+  hookTimeout: 120_000,
+};
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: 'quick',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/slow/**'],
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: 'slow',
+          include: ['test/slow/**/*.test.ts'],
+          fileParallelism: false,
+        },
+      },
+    ],
+  },
+});
