@@ -1,0 +1,116 @@
+import type { Logger } from 'pino';
+import type { Statement } from '../scoring/recording.js';
+
+/** What becomes of a connection that names no session. */
+export type Unbound = 'lane' | 'pass' | 'refuse';
+
+/** Where a lane points. `operationId` and `label` are both null or both set. */
+export interface LaneTarget {
+  readonly session: string;
+  readonly sessionId: string;
+  readonly operationId: string | null;
+  readonly label: string | null;
+}
+
+/**
+ * Turns names into ids, creating sessions and lanes on first use. It is asked before every transaction, so it answers
+ * without a promise whenever it can. It throws or rejects with a CowproxyError if the name cannot be bound.
+ */
+export interface BindingDirectory {
+  sessionId(name: string): string | Promise<string>;
+  lane(name: string): LaneTarget | Promise<LaneTarget>;
+}
+
+/** The part of an OverlayWatcher that the proxy needs. */
+export interface CatalogSource {
+  readonly catalog: object;
+  readonly rebuilding: Promise<unknown> | undefined;
+  refresh(): Promise<unknown>;
+}
+
+/** One finished transaction's share of an operation. A labelled operation comes in many pieces with the same id. */
+export interface OperationPiece {
+  readonly session: string;
+  readonly sessionId: string;
+  readonly operationId: string;
+  readonly label: string | null;
+  /** Milliseconds since the epoch. */
+  readonly startedAt: number;
+  /** It wrote, though perhaps only to roll back: the journal has the last word. */
+  readonly wrote: boolean;
+  readonly statements: readonly Statement[];
+  /** How many more statements ran than were kept. */
+  readonly omittedStatements: number;
+}
+
+/** Called on the relay's hot path: each method must be quick and must not throw. */
+export interface ProxyObserver {
+  /** A connection entered a session. */
+  bound(session: string): void;
+  /** A connection left a session, for another or by closing. */
+  unbound(session: string): void;
+  /** A statement finished in a session, whether or not its piece keeps it. */
+  statement(session: string, statement: Statement): void;
+  /** An operation boundary. What the piece committed is visible to other connections by now. */
+  finished(piece: OperationPiece): void;
+}
+
+export interface Limits {
+  /** Client connections at once. */
+  readonly connections: number;
+  /** One message from a client, in bytes. */
+  readonly messageBytes: number;
+  /** From accepting a connection until it is authenticated and bound. */
+  readonly startupMilliseconds: number;
+  /** `statement_timeout` while bound, unless a stricter one applies. 0 leaves it alone. */
+  readonly statementMilliseconds: number;
+  /** `idle_in_transaction_session_timeout` while bound, unless a stricter one applies. 0 leaves it alone. */
+  readonly idleTransactionMilliseconds: number;
+  /** How long `close()` waits for open transactions. */
+  readonly drainMilliseconds: number;
+  /** Statements kept of each piece. */
+  readonly recordedStatements: number;
+  /** Characters kept of each statement's text and of each parameter. */
+  readonly recordedCharacters: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  connections: 1000,
+  messageBytes: 64 * 2 ** 20,
+  startupMilliseconds: 60_000,
+  statementMilliseconds: 600_000,
+  idleTransactionMilliseconds: 300_000,
+  drainMilliseconds: 25_000,
+  recordedStatements: 100,
+  recordedCharacters: 2000,
+};
+
+export interface ProxyOptions {
+  /** Port 0 takes a free one. */
+  readonly listen: { readonly host: string; readonly port: number };
+  /** A connection URL. Its host, port, database and TLS parameters are used, and never its user or password. */
+  readonly upstream: string;
+  readonly unbound: Unbound;
+  /** PEM. With it the proxy accepts TLS from clients, and with `required` nothing else. */
+  readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer; readonly required?: boolean };
+  /** Absent or undefined ones are taken from DEFAULT_LIMITS. */
+  readonly limits?: Partial<Limits>;
+  /** Treat `app.session_id` and `app.operation_id` as `cow.session` and `cow.operation`. */
+  readonly agentCowSettings?: boolean;
+  /** Group statements into operations by the trace id in their sqlcommenter comments. */
+  readonly traceOperations?: boolean;
+  /** Keep parameter values in recorded statements. */
+  readonly recordParameters?: boolean;
+  readonly watcher: CatalogSource;
+  readonly directory: BindingDirectory;
+  readonly observer: ProxyObserver;
+  readonly logger: Logger;
+}
+
+export interface RunningProxy {
+  readonly address: { readonly host: string; readonly port: number };
+  /** Open client connections, bound or not. */
+  readonly connections: number;
+  /** Stops listening, closes each connection when its transaction ends, and cuts those left after the drain limit. */
+  close(): Promise<void>;
+}
