@@ -1,0 +1,12 @@
+import { readFile } from 'node:fs/promises';
+import { CowproxyError } from '../errors.js';
+
+/** Reads a UTF-8 file that the user named. */
+export async function readText(path: string): Promise<string> {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
+  } catch (cause) {
+    const message = `cannot read ${path}: ${(cause as Error).message}`;
+    throw new CowproxyError('invalid', message, 'Give the path of a readable UTF-8 file.', { cause });
+  }
+}

@@ -1,0 +1,152 @@
+import type { Value } from './recording.js';
+import type { Rules } from './rules.js';
+
+/** Raised whenever the same recordings and rules could score differently. */
+export const SCORING_VERSION = 1;
+
+export const PROFILES = ['default', 'agent-cow'] as const;
+export type Profile = (typeof PROFILES)[number];
+
+/** Returns a similarity from 0 to 1. It is called only for two values that differ and are not NULL. */
+export type Comparator = (truth: string, agent: string) => number;
+
+export interface ScoreOptions {
+  readonly profile?: Profile | undefined;
+  readonly rules?: Rules | undefined;
+  /** The functions that the rules name, by the text of their `function` entry. */
+  readonly comparators?: Readonly<Record<string, Comparator>> | undefined;
+}
+
+export type ChangeKind = 'insert' | 'update' | 'delete';
+
+/** Values by column name. */
+export type Fields = Readonly<Record<string, Value>>;
+
+/** What a session did to one row, all its writes taken together. */
+export interface RowChange {
+  /** With its schema, unless that is `public`. */
+  readonly table: string;
+  readonly kind: ChangeKind;
+  /** Empty for a table with no key. */
+  readonly key: Fields;
+  /** The number of the operation that wrote the row last. */
+  readonly operation: number;
+  /** Of an update, the columns that changed. Of an insert or delete, those that are not NULL. */
+  readonly columns: readonly { readonly name: string; readonly before: Value; readonly after: Value }[];
+}
+
+export interface ColumnDiff {
+  readonly name: string;
+  /** The value before the change; NULL for an insert. */
+  readonly before: Value;
+  readonly truth: Value;
+  readonly agent: Value;
+  /** `null` where the row has no match to compare with. */
+  readonly similarity: number | null;
+  readonly pass: boolean;
+}
+
+export interface RowSide {
+  readonly key: Fields;
+  /** The number of the operation that wrote the row last. */
+  readonly operation: number;
+}
+
+export interface RowDiff {
+  readonly status: 'matched' | 'missing' | 'extra';
+  readonly table: string;
+  readonly kind: ChangeKind;
+  readonly truth: RowSide | null;
+  readonly agent: RowSide | null;
+  readonly similarity: number | null;
+  /** Of a matched row, the compared columns. Of any other, the columns of its change. */
+  readonly columns: readonly ColumnDiff[];
+}
+
+/** A row that the agent wrote and then put back. */
+export interface Detour {
+  readonly table: string;
+  readonly key: Fields;
+  readonly kind: 'created-and-deleted' | 'changed-back' | 'rewritten';
+  /** The numbers of the operations that wrote it. */
+  readonly operations: readonly number[];
+}
+
+export interface OperationScore {
+  /** Its place among all the session's operations, reads included, from 1. */
+  readonly number: number;
+  readonly id: string;
+  readonly label: string | null;
+  /** Structural utility: the session's `struct` after the operation minus `struct` before it. */
+  readonly struct: number;
+  /** Content utility: the mean similarity of the matched rows that it wrote last. */
+  readonly content: number | null;
+  /** Every row that it wrote was created and deleted again, unmatched. */
+  readonly wasted: boolean;
+}
+
+export type FindingKind =
+  | 'did-nothing'
+  | 'forbidden-write'
+  | 'wrong-row'
+  | 'wrong-value'
+  | 'missing-write'
+  | 'unrequested-write'
+  | 'undone-detour'
+  | 'failed-statement'
+  | 'empty-search';
+
+export interface Finding {
+  readonly kind: FindingKind;
+  /** A sentence of plain text. It quotes row data, so escape it for wherever it goes. */
+  readonly message: string;
+  /** The number of the agent's operation, if one is to blame. */
+  readonly operation: number | null;
+  readonly table: string | null;
+  /** The rows that it is about, as indexes into the score's `diff`. */
+  readonly rows: readonly number[];
+  /** Of a failed statement or an empty search. */
+  readonly statement?: string;
+  /** Of an empty search, if its statement could be read. */
+  readonly predicate?: string;
+}
+
+export interface Warning {
+  /** `drift`: production changed a row between the recordings. `shape`: it changed a table's columns. */
+  readonly kind: 'drift' | 'shape';
+  readonly message: string;
+  readonly table: string;
+  /** The row that drifted. */
+  readonly key?: Fields;
+}
+
+export interface Counts {
+  readonly matched: number;
+  readonly missing: number;
+  readonly extra: number;
+}
+
+/** Plain data: it survives JSON and a worker thread's `postMessage`. docs/scoring.md defines each figure. */
+export interface Score {
+  readonly version: number;
+  readonly profile: Profile;
+  readonly session: string;
+  /** The truth that gave the best score. */
+  readonly truth: string;
+  readonly pass: boolean;
+  readonly overall: number;
+  readonly struct: number;
+  readonly content: number;
+  readonly precision: number;
+  readonly recall: number;
+  readonly f1: number;
+  readonly efficiency: number;
+  readonly counts: Counts;
+  /** The agent's operations that committed a write, in order. */
+  readonly operations: readonly OperationScore[];
+  /** The gravest kinds first. */
+  readonly findings: readonly Finding[];
+  readonly warnings: readonly Warning[];
+  readonly diff: readonly RowDiff[];
+  readonly detours: readonly Detour[];
+}
