@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { CowproxyError } from '../errors.js';
+import { explainDatabaseError } from '../store/index.js';
 import { addEvaluationCommands } from './evaluation/index.js';
 import { addOverlayCommands } from './overlay/index.js';
 import { addPromotionCommands } from './promotion/index.js';
@@ -15,7 +15,8 @@ addPromotionCommands(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CowproxyError)) throw error;
-  console.error(`cowproxy: ${error.message}\n${error.remedy}`);
+  const failure = explainDatabaseError(error);
+  if (!failure) throw error;
+  console.error(`cowproxy: ${failure.message}\n${failure.remedy}`);
   process.exitCode = 1;
 }

@@ -1,0 +1,42 @@
+import type { Operation } from '../scoring/recording.js';
+import type { Queryable } from './database.js';
+
+/** An operation, or the part of one that a proxy saw since its last batch. */
+export interface SeenOperation extends Operation {
+  readonly sessionId: string;
+}
+
+/** Those of a session that has since been discarded are dropped. */
+export async function insertOperations(db: Queryable, operations: readonly SeenOperation[]): Promise<void> {
+  if (operations.length === 0) return;
+  await db.query(
+    `INSERT INTO cow.operations (session_id, operation_id, label, started_at, statements, omitted_statements)
+     SELECT seen.*
+     FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::timestamptz[], $5::text[], $6::int[]) AS seen (session_id)
+     JOIN cow.sessions ON sessions.id = seen.session_id
+     FOR KEY SHARE OF sessions`,
+    [
+      operations.map((operation) => operation.sessionId),
+      operations.map((operation) => operation.id),
+      operations.map((operation) => operation.label),
+      operations.map((operation) => operation.startedAt),
+      operations.map((operation) => JSON.stringify(operation.statements)),
+      operations.map((operation) => operation.omittedStatements),
+    ],
+  );
+}
+
+/** Marks sessions as used now. Takes how many more statements each has recorded, and returns their totals. */
+export async function noteActivity(db: Queryable, recorded: ReadonlyMap<string, number>): Promise<Map<string, number>> {
+  // In the order of ids, so that the batches of two proxies cannot deadlock.
+  const { rows } = await db.query<{ id: string; total: number }>(
+    `INSERT INTO cow.activity AS activity (session_id, recorded_statements)
+     SELECT id, statements FROM unnest($1::uuid[], $2::int[]) AS seen (id, statements) JOIN cow.sessions USING (id)
+     ORDER BY id FOR KEY SHARE OF sessions
+     ON CONFLICT (session_id) DO UPDATE
+       SET used_at = now(), recorded_statements = activity.recorded_statements + excluded.recorded_statements
+     RETURNING session_id AS id, recorded_statements AS total`,
+    [[...recorded.keys()], [...recorded.values()]],
+  );
+  return new Map(rows.map(({ id, total }) => [id, total]));
+}

@@ -1,0 +1,133 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import pg from 'pg';
+import type { Logger } from 'pino';
+import { connectionConfig, type Database } from './database.js';
+import { EPOCH_CHANNEL, renewLease } from './epoch.js';
+import { explainDatabaseError } from './failures.js';
+import { ensureSessionId } from './first-use.js';
+import { ensureLaneBinding, type LaneBinding } from './lanes.js';
+
+const MAX_CACHED_NAMES = 10_000;
+const HEARTBEAT_MS = 2000;
+const RECONNECT_MS = 250;
+
+/** Answers at once for a name that it has looked up, and makes one look-up however many ask meanwhile. */
+class Lookups<T extends {}> {
+  readonly #answers = new LRUCache<string, T | Promise<T>>({ max: MAX_CACHED_NAMES });
+  #caching = false;
+
+  constructor(private readonly lookUp: (name: string) => Promise<T>) {}
+
+  get(name: string): T | Promise<T> {
+    const known = this.#answers.get(name);
+    if (known !== undefined) return known;
+    const pending = this.lookUp(name).catch((error) => {
+      throw explainDatabaseError(error) ?? error;
+    });
+    if (!this.#caching) return pending;
+    this.#answers.set(name, pending);
+    const isCurrent = (): boolean => this.#answers.peek(name) === pending;
+    pending.then(
+      (answer) => isCurrent() && this.#answers.set(name, answer),
+      () => isCurrent() && this.#answers.delete(name),
+    );
+    return pending;
+  }
+
+  reset(caching: boolean): void {
+    this.#answers.clear();
+    this.#caching = caching;
+  }
+}
+
+/**
+ * Tells a proxy what a session's or a lane's name stands for. It answers from a cache while it holds a lease (see
+ * epoch.ts), and from the database otherwise. Both methods reject with a `CowproxyError` for a name that cannot be bound.
+ */
+export class BindingDirectory {
+  readonly #sessions: Lookups<string>;
+  readonly #lanes: Lookups<LaneBinding>;
+  readonly #closing = new AbortController();
+  readonly #following: Promise<void>;
+
+  constructor(db: Database, url: string, logger: Logger) {
+    this.#sessions = new Lookups((name) => ensureSessionId(db, name));
+    this.#lanes = new Lookups((name) => ensureLaneBinding(db, name));
+    this.#following = this.#follow(url, logger);
+  }
+
+  /** The session's secret id. It is created on first use. */
+  sessionId(name: string): string | Promise<string> {
+    return this.#sessions.get(name);
+  }
+
+  /** Where the lane points now. It is created on first use. */
+  lane(name: string): LaneBinding | Promise<LaneBinding> {
+    return this.#lanes.get(name);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#following;
+  }
+
+  #reset(caching: boolean): void {
+    this.#sessions.reset(caching);
+    this.#lanes.reset(caching);
+  }
+
+  async #follow(url: string, logger: Logger): Promise<void> {
+    let connected = true;
+    while (!this.#closing.signal.aborted) {
+      const config = {
+        ...connectionConfig(url),
+        application_name: 'cowproxy bindings',
+        query_timeout: HEARTBEAT_MS * 2,
+      };
+      const client = new pg.Client(config);
+      try {
+        await this.#holdLeases(client, () => {
+          connected = true;
+        });
+      } catch (error) {
+        if (connected)
+          logger.warn({ reason: (error as Error).message }, 'bindings are not cached until PostgreSQL is back');
+        connected = false;
+      }
+      this.#reset(false);
+      await client.end();
+      await pause(RECONNECT_MS, this.#closing.signal);
+    }
+  }
+
+  /** Returns when the directory is closed, and throws when the connection is lost. */
+  async #holdLeases(client: pg.Client, onConnected: () => void): Promise<void> {
+    let lease = new AbortController();
+    const giveUp = (): void => {
+      this.#reset(false);
+      lease.abort();
+    };
+    client.on('notification', giveUp).on('error', giveUp);
+    this.#closing.signal.addEventListener('abort', giveUp);
+    try {
+      await client.connect();
+      await client.query(`LISTEN ${EPOCH_CHANNEL}`);
+      onConnected();
+      while (!this.#closing.signal.aborted) {
+        lease = new AbortController();
+        await renewLease(client);
+        this.#reset(!lease.signal.aborted);
+        // The server frees the lease of a connection that broke in silence, so keep asking whether it is still there.
+        while (await pause(HEARTBEAT_MS, lease.signal)) await client.query('SELECT');
+      }
+    } finally {
+      this.#closing.signal.removeEventListener('abort', giveUp);
+    }
+  }
+}
+
+/** False if it was cut short. */
+function pause(milliseconds: number, signal: AbortSignal): Promise<boolean> {
+  return sleep(milliseconds, true, { signal }).catch(() => false);
+}

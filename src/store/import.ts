@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type pg from 'pg';
+import type { Recording, Shape } from '../scoring/recording.js';
+import { insertOperations } from './activity.js';
+import { type Database, transaction } from './database.js';
+import { sqlstate } from './failures.js';
+import { currentShapes, replaySession } from './overlay.js';
+import { insertSession, type Session, showSession } from './sessions.js';
+
+export interface ImportOptions {
+  /** The recording's own name by default. */
+  readonly name?: string | undefined;
+  /** True by default, since what is imported is usually a truth. */
+  readonly sealed?: boolean | undefined;
+}
+
+// The journal is ordered by time, so a write that is not later than the one before it moves a microsecond past it.
+// A recording does not say where its transactions ended, so each operation counts as one.
+const INSERT_WRITES = `
+  INSERT INTO cow.journal (session_id, operation_id, written_at, transaction_id, shape_id, label, before, after)
+  SELECT $1, operation_id, max(written_at - n * interval '1 us') OVER (ORDER BY n) + n * interval '1 us',
+         transaction_id, shape_id, label, before, after
+  FROM json_to_recordset($2) AS writes (
+    n integer, operation_id uuid, written_at timestamptz, transaction_id xid8, shape_id integer, label text,
+    before text[], after text[]
+  )`;
+
+/** Stores a recording as a new session. If it does not fit today's schema it is outdated: scorable, but not bindable. */
+export function importSession(db: Database, recording: Recording, options: ImportOptions = {}): Promise<Session> {
+  const { name = recording.session, sealed = true } = options;
+  return transaction(db, async (client) => {
+    const sessionId = await insertSession(client, { name });
+    const { shapeIds, misfit } = await storeShapes(client, recording);
+    const operations = recording.operations.map((operation) => ({ ...operation, id: randomUUID(), sessionId }));
+    await insertOperations(client, operations);
+    const writes = recording.writes.map((write, n) => ({
+      n,
+      operation_id: operations[write.operation]?.id,
+      written_at: write.writtenAt,
+      transaction_id: write.operation + 1,
+      shape_id: shapeIds.get(write.shape),
+      label: operations[write.operation]?.label,
+      before: write.before,
+      after: write.after,
+    }));
+    await client.query(INSERT_WRITES, [sessionId, JSON.stringify(writes)]);
+    const outdated = misfit ?? (await tryReplay(client, sessionId));
+    await client.query(
+      'UPDATE cow.sessions SET outdated = coalesce(outdated, $2), sealed_at = CASE WHEN $3 THEN now() END WHERE id = $1',
+      [sessionId, outdated, sealed],
+    );
+    return showSession(client, name);
+  });
+}
+
+interface StoredShapes {
+  readonly shapeIds: ReadonlyMap<Shape, number>;
+  readonly misfit: string | undefined;
+}
+
+async function storeShapes(client: pg.ClientBase, { writes }: Recording): Promise<StoredShapes> {
+  const known = [...(await currentShapes(client))];
+  const shapeIds = new Map<Shape, number>();
+  let misfit: string | undefined;
+  for (const shape of new Set(writes.map((write) => write.shape))) {
+    let id = known.find((other) => isDeepStrictEqual(other.shape, shape))?.id;
+    if (id === undefined) {
+      const { rows } = await client.query(
+        `INSERT INTO cow.shapes (shape, column_numbers) VALUES ($1, '{}') RETURNING id`,
+        [JSON.stringify(shape)],
+      );
+      id = rows[0].id as number;
+      known.push({ id, shape });
+      misfit ??= `table ${shape.schema}.${shape.table} was different when it was recorded`;
+    }
+    shapeIds.set(shape, id);
+  }
+  return { shapeIds, misfit };
+}
+
+/** Says why the rows do not fit, if they do not: an enum may have lost a label, or a column gained a constraint. */
+async function tryReplay(client: pg.ClientBase, sessionId: string): Promise<string | undefined> {
+  await client.query('SAVEPOINT replay');
+  try {
+    await replaySession(client, sessionId);
+    return undefined;
+  } catch (error) {
+    if (!/^2[23]/.test(sqlstate(error) ?? '')) throw error;
+    await client.query('ROLLBACK TO replay');
+    return (error as Error).message;
+  }
+}

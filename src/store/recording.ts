@@ -1,0 +1,100 @@
+import type pg from 'pg';
+import { CowproxyError } from '../errors.js';
+import { MAX_WRITES, requireScorableSize } from '../scoring/limits.js';
+import type { Operation, Recording, Row, Shape, Statement, Write } from '../scoring/recording.js';
+import { type Database, transaction } from './database.js';
+import { listOperations } from './operations.js';
+import { findSessionId, keepSession } from './sessions.js';
+
+const MAX_MEBIBYTES = 256;
+
+interface JournalRow {
+  readonly operationId: string;
+  readonly writtenAt: string;
+  readonly shapeId: number;
+  readonly before: Row | null;
+  readonly after: Row | null;
+}
+
+/** All that is committed in a session now, without what came with a fork. */
+export function loadRecording(db: Database, session: string): Promise<Recording> {
+  return transaction(
+    db,
+    async (client) => {
+      const id = await findSessionId(client, session);
+      await requireLoadable(client, id, session);
+      const journal = await readJournal(client, id);
+      const shapes = await readShapes(client, journal);
+      const operations = await readOperations(client, id, session);
+      const indexes = new Map(operations.map((operation, index) => [operation.id, index]));
+      const writes = journal.map(
+        ({ shapeId, operationId, writtenAt, before, after }): Write => ({
+          shape: shapes.get(shapeId) as Shape,
+          operation: indexes.get(operationId) as number,
+          writtenAt,
+          before,
+          after,
+        }),
+      );
+      return { session, operations, writes };
+    },
+    'snapshot',
+  );
+}
+
+/** As `loadRecording`. A session that has served as a truth is kept, so that it does not expire. */
+export async function loadTruth(db: Database, session: string): Promise<Recording> {
+  await keepSession(db, session);
+  return loadRecording(db, session);
+}
+
+async function requireLoadable(client: pg.ClientBase, id: string, session: string): Promise<void> {
+  const { rows } = await client.query(
+    `SELECT count(*)::int AS writes, coalesce(sum(bytes), 0) / 2 ^ 20 AS mebibytes
+     FROM (SELECT coalesce(pg_column_size(before), 0) + coalesce(pg_column_size(after), 0) AS bytes
+           FROM cow.journal WHERE session_id = $1 AND NOT inherited LIMIT $2) writes`,
+    [id, MAX_WRITES + 1],
+  );
+  requireScorableSize(session, rows[0].writes);
+  if (rows[0].mebibytes <= MAX_MEBIBYTES) return;
+  throw new CowproxyError(
+    'too-large',
+    `session "${session}" has written more than ${MAX_MEBIBYTES} MiB of rows, the most that can be scored`,
+    'Prepare bulk data in a session of its own and fork it: what comes with a fork does not count.',
+  );
+}
+
+async function readJournal(client: pg.ClientBase, id: string): Promise<JournalRow[]> {
+  // The driver parses JSON much faster than it parses an array.
+  const { rows } = await client.query<JournalRow>(
+    `SELECT operation_id AS "operationId", cow.iso_time(written_at) AS "writtenAt", shape_id AS "shapeId",
+            to_json(before) AS before, to_json(after) AS after
+     FROM cow.journal WHERE session_id = $1 AND NOT inherited ORDER BY written_at, operation_id`,
+    [id],
+  );
+  return rows;
+}
+
+async function readShapes(client: pg.ClientBase, journal: readonly JournalRow[]): Promise<Map<number, Shape>> {
+  const { rows } = await client.query<{ id: number; shape: Shape }>(
+    'SELECT id, shape FROM cow.shapes WHERE id = ANY ($1)',
+    [[...new Set(journal.map((row) => row.shapeId))]],
+  );
+  return new Map(rows.map(({ id, shape }) => [id, shape]));
+}
+
+async function readOperations(client: pg.ClientBase, sessionId: string, session: string): Promise<Operation[]> {
+  const { rows } = await client.query<{ id: string; parts: string[]; omitted: number }>(
+    `SELECT operation_id AS id, json_agg(statements ORDER BY started_at) AS parts, sum(omitted_statements)::int AS omitted
+     FROM cow.operations WHERE session_id = $1 GROUP BY operation_id`,
+    [sessionId],
+  );
+  const recorded = new Map(rows.map((row) => [row.id, row]));
+  return (await listOperations(client, session)).map(({ id, label, startedAt }) => ({
+    id,
+    label,
+    startedAt,
+    statements: recorded.get(id)?.parts.flatMap((part): Statement[] => JSON.parse(part)) ?? [],
+    omittedStatements: recorded.get(id)?.omitted ?? 0,
+  }));
+}
