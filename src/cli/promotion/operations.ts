@@ -1,0 +1,22 @@
+import { Option } from 'commander';
+import { ranges, type Undone } from '../../promote/index.js';
+import { printable } from '../output.js';
+
+export function operationsOption(description: string): Option {
+  return new Option('--operations <operations...>', `${description}: numbers and ranges, as in 1,3-5, or labels`);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** As in `operations 1-3 of session "trial"`. */
+export function operationsText({ session, operations }: Undone): string {
+  const numbers = ranges(operations.map((operation) => operation.number));
+  return `operation${operations.length === 1 ? '' : 's'} ${numbers} of session "${printable(session)}"`;
+}
+
+export function undoneText(undone: Undone): string {
+  const writes = undone.operations.reduce((sum, operation) => sum + operation.writes, 0);
+  return `Undid ${operationsText(undone)}: ${counted(writes, 'row write')}.`;
+}

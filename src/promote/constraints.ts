@@ -1,0 +1,55 @@
+import type pg from 'pg';
+import { type Conflict, conflict } from './conflicts.js';
+import { byTable, type Edit, rowsAfter } from './edits.js';
+import { findAbandonedChildren, findMissingParents } from './foreign-keys.js';
+import { findCollisions } from './indexes.js';
+import { groupBy, type Row } from './rows.js';
+import { Statement } from './statement.js';
+import { storedColumns, type Table } from './tables.js';
+
+/** Every constraint that production would break with the edits in place of the rows for which they stand. Only reads. */
+export async function checkConstraints(
+  client: pg.ClientBase,
+  edits: readonly Edit[],
+  options: { lock: boolean },
+): Promise<Conflict[]> {
+  const all = byTable(edits);
+  const found: Conflict[][] = [];
+  for (const [table, ofTable] of groupBy(edits, (edit) => edit.table)) {
+    found.push(
+      findNulls(table, rowsAfter(ofTable)),
+      await findFailedChecks(client, table, rowsAfter(ofTable)),
+      await findCollisions(client, table, ofTable),
+      await findMissingParents(client, table, all, options),
+      await findAbandonedChildren(client, table, all),
+    );
+  }
+  return found.flat();
+}
+
+function findNulls(table: Table, rows: readonly Row[]): Conflict[] {
+  const required = storedColumns(table).filter((column) => column.notNull);
+  return rows.flatMap((row) =>
+    required
+      .filter((column) => (row.has(column) ? row.get(column) === null : !column.hasDefault))
+      .map((column) => conflict('not-null', table, row, `${column.name} must not be NULL`)),
+  );
+}
+
+async function findFailedChecks(client: pg.ClientBase, table: Table, rows: readonly Row[]): Promise<Conflict[]> {
+  // A row that awaits the default of a newer column is left to PostgreSQL, which checks it as it is written.
+  const stored = storedColumns(table);
+  const complete = rows.filter((row) => stored.every((column) => row.has(column) || !column.hasDefault));
+  if (complete.length === 0) return [];
+  const found: Conflict[][] = [];
+  for (const { name, relation, expression } of table.checks) {
+    const statement = new Statement();
+    const failing = await statement.pick(
+      client,
+      complete,
+      `SELECT cmin FROM ${statement.tableRows(table, complete)} AS edited WHERE (${relation.bounds}) AND NOT (${expression})`,
+    );
+    found.push(failing.map((row) => conflict('check', table, row, `the row would fail the check ${name}`)));
+  }
+  return found.flat();
+}
