@@ -1,22 +1,21 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
 import { explainDatabaseError } from '../store/index.js';
-import { addEvaluationCommands } from './evaluation/index.js';
-import { addOverlayCommands } from './overlay/index.js';
-import { addPromotionCommands } from './promotion/index.js';
-import { addScoringCommands } from './scoring/index.js';
+import { printable } from './output.js';
+import { buildProgram } from './program.js';
 
-const program = new Command('cowproxy');
-addOverlayCommands(program);
-addScoringCommands(program);
-addEvaluationCommands(program);
-addPromotionCommands(program);
+// Compose files and CI settings pass on a variable that is not set as an empty one.
+for (const [name, text] of Object.entries(process.env)) if (name.startsWith('COW_') && !text) delete process.env[name];
+
+// A reader that has seen enough, such as head, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
 
 try {
-  await program.parseAsync();
+  await buildProgram().parseAsync();
 } catch (error) {
   const failure = explainDatabaseError(error);
   if (!failure) throw error;
-  console.error(`cowproxy: ${failure.message}\n${failure.remedy}`);
+  for (const line of `cowproxy: ${failure.message}\n${failure.remedy}`.split('\n')) console.error(printable(line));
   process.exitCode = 1;
 }

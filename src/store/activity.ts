@@ -1,19 +1,24 @@
 import type { Operation } from '../scoring/recording.js';
 import type { Queryable } from './database.js';
 
+/** How long a proxy holds what it has seen before it stores it. */
+export const ACTIVITY_BATCH_MILLISECONDS = 100;
+
 /** An operation, or the part of one that a proxy saw since its last batch. */
 export interface SeenOperation extends Operation {
   readonly sessionId: string;
 }
 
-/** Those of a session that has since been discarded are dropped. */
+/** Those of a session that has been discarded, or was sealed before they began, are dropped. */
 export async function insertOperations(db: Queryable, operations: readonly SeenOperation[]): Promise<void> {
   if (operations.length === 0) return;
   await db.query(
     `INSERT INTO cow.operations (session_id, operation_id, label, started_at, statements, omitted_statements)
      SELECT seen.*
-     FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::timestamptz[], $5::text[], $6::int[]) AS seen (session_id)
+     FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::timestamptz[], $5::text[], $6::int[])
+       AS seen (session_id, operation_id, label, started_at)
      JOIN cow.sessions ON sessions.id = seen.session_id
+     WHERE sealed_at IS NULL OR started_at < sealed_at
      FOR KEY SHARE OF sessions`,
     [
       operations.map((operation) => operation.sessionId),
@@ -39,4 +44,14 @@ export async function noteActivity(db: Queryable, recorded: ReadonlyMap<string, 
     [[...recorded.keys()], [...recorded.values()]],
   );
   return new Map(rows.map(({ id, total }) => [id, total]));
+}
+
+/** The committed row writes of each of these sessions that exists. */
+export async function countWrites(db: Queryable, sessions: readonly string[]): Promise<Map<string, number>> {
+  const { rows } = await db.query<{ name: string; writes: number }>(
+    `SELECT name, (SELECT count(*)::int FROM cow.journal WHERE session_id = id AND NOT inherited) AS writes
+     FROM cow.sessions WHERE name = ANY ($1)`,
+    [sessions],
+  );
+  return new Map(rows.map(({ name, writes }) => [name, writes]));
 }

@@ -1,12 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import { literal } from '../quote.js';
 import { connectionConfig, type Database } from './database.js';
-import { EPOCH_CHANNEL, renewLease } from './epoch.js';
+import { EPOCH_CHANNEL, LEASE_HOLDER, renewLease } from './epoch.js';
 import { explainDatabaseError } from './failures.js';
 import { ensureSessionId } from './first-use.js';
 import { ensureLaneBinding, type LaneBinding } from './lanes.js';
+import { pause } from './pause.js';
 
 const MAX_CACHED_NAMES = 10_000;
 const HEARTBEAT_MS = 2000;
@@ -80,12 +81,7 @@ export class BindingDirectory {
   async #follow(url: string, logger: Logger): Promise<void> {
     let connected = true;
     while (!this.#closing.signal.aborted) {
-      const config = {
-        ...connectionConfig(url),
-        application_name: 'cowproxy bindings',
-        query_timeout: HEARTBEAT_MS * 2,
-      };
-      const client = new pg.Client(config);
+      const client = new pg.Client({ ...connectionConfig(url), query_timeout: HEARTBEAT_MS * 2 });
       try {
         await this.#holdLeases(client, () => {
           connected = true;
@@ -112,7 +108,7 @@ export class BindingDirectory {
     this.#closing.signal.addEventListener('abort', giveUp);
     try {
       await client.connect();
-      await client.query(`LISTEN ${EPOCH_CHANNEL}`);
+      await client.query(`LISTEN ${EPOCH_CHANNEL}; SET application_name = ${literal(LEASE_HOLDER)}`);
       onConnected();
       while (!this.#closing.signal.aborted) {
         lease = new AbortController();
@@ -125,9 +121,4 @@ export class BindingDirectory {
       this.#closing.signal.removeEventListener('abort', giveUp);
     }
   }
-}
-
-/** False if it was cut short. */
-function pause(milliseconds: number, signal: AbortSignal): Promise<boolean> {
-  return sleep(milliseconds, true, { signal }).catch(() => false);
 }

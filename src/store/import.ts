@@ -6,6 +6,7 @@ import { insertOperations } from './activity.js';
 import { type Database, transaction } from './database.js';
 import { sqlstate } from './failures.js';
 import { currentShapes, replaySession } from './overlay.js';
+import { reserveKeys } from './sequences.js';
 import { insertSession, type Session, showSession } from './sessions.js';
 
 export interface ImportOptions {
@@ -46,6 +47,7 @@ export function importSession(db: Database, recording: Recording, options: Impor
     }));
     await client.query(INSERT_WRITES, [sessionId, JSON.stringify(writes)]);
     const outdated = misfit ?? (await tryReplay(client, sessionId));
+    if (!sealed && outdated === undefined) await reserveKeys(client, sessionId);
     await client.query(
       'UPDATE cow.sessions SET outdated = coalesce(outdated, $2), sealed_at = CASE WHEN $3 THEN now() END WHERE id = $1',
       [sessionId, outdated, sealed],

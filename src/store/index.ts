@@ -1,15 +1,22 @@
-export { insertOperations, noteActivity, type SeenOperation } from './activity.js';
+export {
+  ACTIVITY_BATCH_MILLISECONDS,
+  countWrites,
+  insertOperations,
+  noteActivity,
+  type SeenOperation,
+} from './activity.js';
 export { createPool, type Database, openDatabase, type Queryable, requireReachable, transaction } from './database.js';
 export { BindingDirectory } from './directory.js';
-export { awaitProxies } from './epoch.js';
+export { awaitProxies, countProxies } from './epoch.js';
 export { expireSessions } from './expiry.js';
 export { explainDatabaseError } from './failures.js';
 export { type Fork, forkSession } from './fork.js';
 export { type ImportOptions, importSession } from './import.js';
-export { installJobQueue, JOB_SCHEMA } from './job-queue.js';
+export { countWaitingJobs, installJobQueue, JOB_SCHEMA, queueScores, SCORE_TASK } from './job-queue.js';
 export { type Lane, type LaneBinding, type LaneTarget, listLanes, setLane } from './lanes.js';
 export { MAX_LABEL_LENGTH, MAX_NAME_LENGTH, requireLabel, requireName } from './names.js';
 export { listOperations, type OperationSummary, prepareJournalEdit } from './operations.js';
+export { pause } from './pause.js';
 export { loadRecording, loadTruth } from './recording.js';
 export {
   type DueScore,

@@ -1,11 +1,15 @@
-import { Logger, runMigrations } from 'graphile-worker';
 import type pg from 'pg';
-import { createPool } from './database.js';
+import { createPool, type Queryable } from './database.js';
 
 export const JOB_SCHEMA = 'cow_jobs';
 
+/** Its payload is `{session: NAME}`. */
+export const SCORE_TASK = 'score';
+
 /** Creates or upgrades the job queue's schema. */
 export async function installJobQueue(url: string): Promise<void> {
+  // Loaded here, so that other commands and the scoring threads start without it.
+  const { Logger, runMigrations } = await import('graphile-worker');
   const pgPool = createPool(url).on('connect', silenceMigrationNotice);
   try {
     await runMigrations({ pgPool, schema: JOB_SCHEMA, logger: new Logger(() => () => {}) });
@@ -24,4 +28,24 @@ function silenceMigrationNotice(client: pg.PoolClient): void {
     query: (...args: unknown[]): unknown =>
       Array.isArray(args[1]) && args[1][0] === 'worker:migrate' ? query('SELECT') : query(...args),
   });
+}
+
+/** A session has at most one job waiting, however many boundaries it crosses meanwhile. */
+export async function queueScores(db: Queryable, sessions: readonly string[]): Promise<void> {
+  if (sessions.length === 0) return;
+  await db.query(
+    `SELECT FROM ${JOB_SCHEMA}.add_jobs(
+       ARRAY(SELECT json_populate_record(NULL::${JOB_SCHEMA}.job_spec, json_build_object(
+               'identifier', $1::text, 'payload', json_build_object('session', name), 'job_key', name, 'max_attempts', 3))
+             FROM unnest($2::text[]) AS name ORDER BY name),
+       job_key_preserve_run_at => true)`,
+    [SCORE_TASK, sessions],
+  );
+}
+
+export async function countWaitingJobs(db: Queryable): Promise<number> {
+  const { rows } = await db.query(
+    `SELECT count(*)::int FROM ${JOB_SCHEMA}.jobs WHERE locked_at IS NULL AND attempts < max_attempts`,
+  );
+  return rows[0].count;
 }

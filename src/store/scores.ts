@@ -9,6 +9,7 @@ export interface ScoreSummary {
   readonly counts: { readonly matched: number; readonly missing: number; readonly extra: number };
   /** The utilities of each operation that wrote. */
   readonly operations: readonly {
+    readonly number: number;
     readonly label: string | null;
     readonly struct: number;
     readonly content: number | null;
@@ -27,12 +28,14 @@ export interface DueScore {
 /** All that are due, or only `session` if it is. */
 export async function findDueScores(db: Queryable, session?: string): Promise<DueScore[]> {
   const { rows } = await db.query<DueScore>(
-    `SELECT agent.name AS session, agent.id AS "sessionId", agent.truth, current.marks, cow.iso_time(now()) AS "foundAt"
-     FROM cow.sessions agent
-     LEFT JOIN cow.sessions truth ON truth.name = agent.truth
-     LEFT JOIN cow.scores ON session_id = agent.id
-     CROSS JOIN concat_ws(' ', cow.journal_mark(agent.id), cow.journal_mark(truth.id), truth.id IS NULL) AS current (marks)
-     WHERE agent.truth IS NOT NULL AND ($1::text IS NULL OR agent.name = $1) AND current.marks IS DISTINCT FROM scores.marks`,
+    `WITH agents AS (SELECT id, name, truth FROM cow.sessions WHERE truth IS NOT NULL AND ($1::text IS NULL OR name = $1)),
+          truths AS MATERIALIZED (SELECT name, cow.journal_mark(id) AS mark FROM cow.sessions WHERE name IN (SELECT truth FROM agents))
+     SELECT agents.name AS session, id AS "sessionId", truth, latest.marks, cow.iso_time(now()) AS "foundAt"
+     FROM agents
+     LEFT JOIN truths ON truths.name = truth
+     LEFT JOIN cow.scores ON session_id = id
+     CROSS JOIN concat_ws(' ', cow.journal_mark(id), truths.mark) AS latest (marks)
+     WHERE latest.marks IS DISTINCT FROM scores.marks`,
     [session],
   );
   return rows;

@@ -1,0 +1,2 @@
+export { Metrics } from './metrics.js';
+export { type Address, type ApiOptions, requireSafeApi, startApi } from './server.js';

@@ -1,0 +1,142 @@
+import { LRUCache } from 'lru-cache';
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { OperationPiece } from '../proxy/index.js';
+import type { Statement } from '../scoring/index.js';
+import { countWaitingJobs, countWrites, type Database, listScores } from '../store/index.js';
+
+const LATENCY_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10];
+
+/** One session's series. */
+interface Series {
+  readonly statements: Counter.Internal;
+  readonly errors: Counter.Internal;
+  readonly operations: Counter.Internal;
+  readonly latency: Histogram.Internal<'session'>;
+}
+
+// These describe the process, and can be neither stopped nor started twice, so every sidecar in it shares them.
+let processRegistry: Registry | undefined;
+
+/** The only label of ours is `session`, and only the most recently active sessions have series. */
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly contentType = this.#registry.contentType;
+
+  readonly #statements = new Counter(this.#bySession('statements_total', 'Statements that finished'));
+  readonly #errors = new Counter(this.#bySession('errors_total', 'Statements that failed'));
+  readonly #operations = new Counter(this.#bySession('operations_total', 'Operations begun, reads included'));
+  readonly #latency = new Histogram({
+    ...this.#bySession('statement_duration_seconds', 'Time from a statement to its result'),
+    buckets: LATENCY_BUCKETS,
+  });
+  readonly #connections = new Gauge(this.#bySession('connections', 'Client connections in the session'));
+  readonly #rowsWritten = new Gauge(this.#bySession('rows_written', 'Committed row writes in the journal'));
+  readonly #scores = {
+    struct: new Gauge(this.#bySession('struct_score', 'Structural score against the truth')),
+    content: new Gauge(this.#bySession('content_score', 'Content score against the truth')),
+    overall: new Gauge(this.#bySession('overall_score', 'Overall score against the truth')),
+    pass: new Gauge(this.#bySession('pass', '1 if the session passes against its truth')),
+  };
+  readonly #upstreamUp = this.#gauge('upstream_up', '1 if the database answered this scrape');
+  readonly #waitingJobs = this.#gauge('scoring_jobs_waiting', 'Sessions waiting for a worker');
+  readonly #clients = this.#gauge('connections', 'Client connections, bound or not');
+  readonly #clientLimit = this.#gauge('connections_limit', 'The most client connections that the proxy accepts');
+
+  readonly #series: LRUCache<string, Series>;
+  readonly #connected = new Map<string, number>();
+  readonly #countedOperations = new LRUCache<string, true>({ max: 1000 });
+
+  constructor(
+    private readonly db: Database,
+    private readonly maxSessions: number,
+    private readonly clients: () => { readonly open: number; readonly limit: number },
+  ) {
+    this.#series = new LRUCache({
+      max: maxSessions,
+      dispose: (_series, session) => {
+        for (const metric of [this.#statements, this.#errors, this.#operations, this.#latency])
+          metric.remove({ session });
+      },
+    });
+    if (!processRegistry) {
+      processRegistry = new Registry();
+      collectDefaultMetrics({ register: processRegistry, eventLoopMonitoringPrecision: 100 });
+      // Gauges whose names end in _total, which promtool rejects.
+      for (const name of ['handles', 'requests', 'resources']) {
+        processRegistry.removeSingleMetric(`nodejs_active_${name}_total`);
+      }
+    }
+  }
+
+  /** `change` is 1 when a connection enters a session, and -1 when it leaves. */
+  connection(session: string, change: 1 | -1): void {
+    const count = (this.#connected.get(session) ?? 0) + change;
+    if (count > 0) this.#connected.set(session, count);
+    else this.#connected.delete(session);
+    if (change > 0) this.#seriesOf(session);
+  }
+
+  statement(session: string, { error, milliseconds }: Statement): void {
+    const series = this.#seriesOf(session);
+    series.statements.inc();
+    series.latency.observe(milliseconds / 1000);
+    if (error) series.errors.inc();
+  }
+
+  boundary({ session, operationId, label }: OperationPiece): void {
+    if (label !== null) {
+      if (this.#countedOperations.get(operationId)) return;
+      this.#countedOperations.set(operationId, true);
+    }
+    this.#seriesOf(session).operations.inc();
+  }
+
+  async scrape(): Promise<string> {
+    const stored = await Promise.all([
+      countWrites(this.db, [...this.#series.keys()]),
+      listScores(this.db, this.maxSessions),
+      countWaitingJobs(this.db),
+    ]).catch(() => undefined);
+    const [writes = [], scores = [], waitingJobs = 0] = stored ?? [];
+    for (const gauge of [this.#connections, this.#rowsWritten, ...Object.values(this.#scores)]) gauge.reset();
+    for (const session of this.#series.keys()) this.#connections.set({ session }, this.#connected.get(session) ?? 0);
+    for (const [session, count] of writes) this.#rowsWritten.set({ session }, count);
+    for (const score of scores) {
+      for (const figure of ['struct', 'content', 'overall', 'pass'] as const) {
+        this.#scores[figure].set({ session: score.session }, Number(score[figure]));
+      }
+    }
+    const { open, limit } = this.clients();
+    this.#clients.set(open);
+    this.#clientLimit.set(limit);
+    this.#waitingJobs.set(waitingJobs);
+    this.#upstreamUp.set(stored ? 1 : 0);
+    return (await Promise.all([this.#registry.metrics(), processRegistry?.metrics()])).join('\n');
+  }
+
+  #seriesOf(session: string): Series {
+    const known = this.#series.get(session);
+    if (known) return known;
+    const series = {
+      statements: this.#statements.labels({ session }),
+      errors: this.#errors.labels({ session }),
+      operations: this.#operations.labels({ session }),
+      latency: this.#latency.labels({ session }),
+    };
+    // Prometheus sees no increase in a counter that appears with its first event.
+    for (const counter of [series.statements, series.errors, series.operations]) counter.inc(0);
+    this.#series.set(session, series);
+    return series;
+  }
+
+  #bySession(
+    name: string,
+    help: string,
+  ): { name: string; help: string; labelNames: ['session']; registers: Registry[] } {
+    return { name: `cow_session_${name}`, help, labelNames: ['session'], registers: [this.#registry] };
+  }
+
+  #gauge(name: string, help: string): Gauge {
+    return new Gauge({ name: `cow_${name}`, help, registers: [this.#registry] });
+  }
+}

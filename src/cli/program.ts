@@ -1,0 +1,23 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addEvaluationCommands } from './evaluation/index.js';
+import { addOverlayCommands } from './overlay/index.js';
+import { addPromotionCommands } from './promotion/index.js';
+import { addScoringCommands } from './scoring/index.js';
+import { addStoreCommands } from './sessions/index.js';
+import { addSidecarCommands } from './sidecar/index.js';
+
+export function buildProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)('../../package.json');
+  const program = new Command('cowproxy')
+    .description(description)
+    .version(version)
+    .showHelpAfterError('Add --help to see what the command takes.');
+  addOverlayCommands(program);
+  addSidecarCommands(program);
+  addStoreCommands(program);
+  addScoringCommands(program);
+  addEvaluationCommands(program);
+  addPromotionCommands(program);
+  return program;
+}

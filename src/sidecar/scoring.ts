@@ -1,0 +1,38 @@
+import type { Logger } from 'pino';
+import { loadRules } from '../files/rules.js';
+import { type Database, installJobQueue, openDatabase } from '../store/index.js';
+import { ScoringThreads, ScoringWorker, type ThreadOptions } from '../worker/index.js';
+import { DEFAULT_SESSION_TTL_MILLISECONDS } from './defaults.js';
+import { assemble, type Closable } from './teardown.js';
+
+export interface ScoringOptions extends ThreadOptions {
+  /** False leaves live scores and expiry to another process. */
+  readonly worker?: boolean | undefined;
+  /** With 0, no session expires. */
+  readonly sessionTtlMilliseconds?: number | undefined;
+  readonly logger: Logger;
+}
+
+export interface RunningScoring extends Closable {
+  readonly db: Database;
+  readonly threads: ScoringThreads;
+}
+
+/** The half of the sidecar that also runs alone, as `cowproxy worker`. */
+export function startScoring(options: ScoringOptions): Promise<RunningScoring> {
+  const { upstream, rules, worker = true, sessionTtlMilliseconds = DEFAULT_SESSION_TTL_MILLISECONDS, logger } = options;
+  return assemble(async (defer) => {
+    // Each thread reads the rules for itself, but a mistake in them should be heard of now.
+    if (rules !== undefined) await loadRules(rules);
+    const db = await openDatabase(upstream);
+    defer(() => db.end());
+    await installJobQueue(upstream);
+    const threads = new ScoringThreads(options);
+    defer(() => threads.close());
+    if (worker) {
+      const running = new ScoringWorker(threads, { upstream, sessionTtlMilliseconds, logger });
+      defer(() => running.close());
+    }
+    return { db, threads };
+  });
+}

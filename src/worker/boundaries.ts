@@ -1,0 +1,107 @@
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import type { OperationPiece } from '../proxy/index.js';
+import type { Statement } from '../scoring/index.js';
+import {
+  ACTIVITY_BATCH_MILLISECONDS,
+  type Database,
+  findAffectedSessions,
+  insertOperations,
+  noteActivity,
+  queueScores,
+  type SeenOperation,
+  transaction,
+} from '../store/index.js';
+
+export const STATEMENTS_PER_OPERATION = 1000;
+/** Past this a session records only transactions that wrote or failed, and past twice this, none. */
+export const STATEMENTS_PER_SESSION = 10_000;
+const REMEMBERED = 10_000;
+
+interface OpenOperation extends SeenOperation {
+  readonly statements: Statement[];
+  omittedStatements: number;
+}
+
+class Batch {
+  readonly operations = new Map<string, OpenOperation>();
+  /** For each session that was active, by id, how much of its allowance this batch uses. */
+  readonly recorded = new Map<string, number>();
+  readonly written = new Set<string>();
+}
+
+/**
+ * Carries operation boundaries, in batches, to the operations table and the job queue. A batch that is lost takes some
+ * statements out of a report, and nothing else: writes are in the journal, and the worker's sweep finds their score.
+ */
+export class BoundaryRecorder {
+  readonly #recordedBySession = new LRUCache<string, number>({ max: REMEMBERED });
+  readonly #recordedByOperation = new LRUCache<string, number>({ max: REMEMBERED });
+  #batch = new Batch();
+  #timer: NodeJS.Timeout | undefined;
+  #stored: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly db: Database,
+    private readonly logger: Logger,
+  ) {}
+
+  add(piece: OperationPiece): void {
+    const { recorded, written } = this.#batch;
+    const total = this.#recordedBySession.get(piece.sessionId) ?? 0;
+    const telling = piece.wrote || piece.statements.some((statement) => statement.error);
+    const cost = total < STATEMENTS_PER_SESSION * (telling ? 2 : 1) ? this.#record(piece) : 0;
+    if (cost > 0) this.#recordedBySession.set(piece.sessionId, total + cost);
+    recorded.set(piece.sessionId, (recorded.get(piece.sessionId) ?? 0) + cost);
+    if (piece.wrote) written.add(piece.sessionId);
+    this.#timer ??= setTimeout(() => this.flush(), ACTIVITY_BATCH_MILLISECONDS);
+  }
+
+  /** Resolves once all that was added so far is stored, or lost. */
+  flush(): Promise<void> {
+    this.#stored = this.#stored.then(async () => {
+      const batch = this.#batch;
+      this.#batch = new Batch();
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+      if (batch.recorded.size === 0) return;
+      await this.#store(batch).catch((error: Error) =>
+        this.logger.warn({ reason: error.message }, 'a batch of statements could not be recorded'),
+      );
+    });
+    return this.#stored;
+  }
+
+  /** Returns how much of the session's allowance it used. A new row counts even if it holds no statement. */
+  #record({ sessionId, operationId: id, label, startedAt, statements, omittedStatements }: OperationPiece): number {
+    // A connection can carry one labelling from session to session.
+    const key = sessionId + id;
+    const earlier = this.#recordedByOperation.get(key) ?? 0;
+    const kept = statements.slice(0, STATEMENTS_PER_OPERATION - earlier);
+    this.#recordedByOperation.set(key, earlier + kept.length);
+    const open = this.#batch.operations.get(key);
+    const operation = open ?? {
+      sessionId,
+      id,
+      label,
+      startedAt: new Date(startedAt).toISOString(),
+      statements: [],
+      omittedStatements: 0,
+    };
+    operation.statements.push(...kept);
+    operation.omittedStatements += omittedStatements + statements.length - kept.length;
+    this.#batch.operations.set(key, operation);
+    return Math.max(kept.length, open ? 0 : 1);
+  }
+
+  async #store({ operations, recorded, written }: Batch): Promise<void> {
+    const totals = await transaction(this.db, async (client) => {
+      const totals = await noteActivity(client, recorded);
+      await insertOperations(client, [...operations.values()]);
+      if (written.size > 0) await queueScores(client, await findAffectedSessions(client, [...written]));
+      return totals;
+    });
+    // The database's totals include other proxies, and this one before a restart.
+    for (const [id, total] of totals) this.#recordedBySession.set(id, total + (this.#batch.recorded.get(id) ?? 0));
+  }
+}

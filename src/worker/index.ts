@@ -1,0 +1,3 @@
+export { BoundaryRecorder } from './boundaries.js';
+export { ScoringThreads, type ThreadOptions } from './threads.js';
+export { ScoringWorker, type WorkerOptions } from './worker.js';

@@ -1,0 +1,55 @@
+// The work that is too heavy for the thread that relays traffic. Each task returns text or a little data, since what
+// crosses between threads is copied.
+
+import type { LoadedRules } from '../files/rules.js';
+import { formatRecording, netChanges, type Profile, parseRecording, type Score, score } from '../scoring/index.js';
+import {
+  type Database,
+  type ImportOptions,
+  importSession,
+  loadRecording,
+  loadTruth,
+  type ScoreSummary,
+  type Session,
+} from '../store/index.js';
+
+export interface Comparison {
+  readonly session: string;
+  readonly truths: readonly string[];
+  readonly profile?: Profile | undefined;
+}
+
+export class Tasks {
+  constructor(
+    private readonly db: Database,
+    private readonly rules: LoadedRules | undefined,
+  ) {}
+
+  async scoreJson(comparison: Comparison): Promise<string> {
+    return JSON.stringify(await this.#score(comparison));
+  }
+
+  async scoreSummary(comparison: Comparison): Promise<ScoreSummary> {
+    const { struct, content, overall, pass, counts, operations } = await this.#score(comparison);
+    const utilities = operations.map(({ number, label, struct, content }) => ({ number, label, struct, content }));
+    return { struct, content, overall, pass, counts, operations: utilities };
+  }
+
+  async changesJson(session: string): Promise<string> {
+    return JSON.stringify(netChanges(await loadRecording(this.db, session), this.rules));
+  }
+
+  async exportFile(session: string): Promise<string> {
+    return formatRecording(await loadRecording(this.db, session));
+  }
+
+  async importFile({ text, ...options }: ImportOptions & { readonly text: string }): Promise<Session> {
+    return importSession(this.db, parseRecording(text, 'the request body'), options);
+  }
+
+  async #score({ session, truths, profile }: Comparison): Promise<Score> {
+    const agent = await loadRecording(this.db, session);
+    const accepted = await Promise.all(truths.map((truth) => loadTruth(this.db, truth)));
+    return score(agent, accepted, { ...this.rules, profile });
+  }
+}

@@ -1,0 +1,97 @@
+import { Logger as QueueLogger, runTaskList } from 'graphile-worker';
+import type { Logger } from 'pino';
+import { CowproxyError } from '../errors.js';
+import {
+  createPool,
+  type Database,
+  expireSessions,
+  findDueScores,
+  JOB_SCHEMA,
+  pause,
+  queueScores,
+  SCORE_TASK,
+  storeScore,
+} from '../store/index.js';
+import type { ScoringThreads } from './threads.js';
+
+const SWEEP_MILLISECONDS = 10_000;
+const RESTART_MILLISECONDS = 1000;
+
+export interface WorkerOptions {
+  readonly upstream: string;
+  /** How long a session may stay idle. With 0, none expires. */
+  readonly sessionTtlMilliseconds: number;
+  readonly logger: Logger;
+}
+
+/** Scores each session that has a truth whenever it or its truth is written to, and discards expired sessions. */
+export class ScoringWorker {
+  readonly #db: Database;
+  readonly #closing = new AbortController();
+  readonly #loops: Promise<unknown>;
+
+  constructor(
+    private readonly threads: ScoringThreads,
+    private readonly options: WorkerOptions,
+  ) {
+    this.#db = createPool(options.upstream, 3);
+    const sweepMilliseconds = Math.min(options.sessionTtlMilliseconds || Infinity, SWEEP_MILLISECONDS);
+    this.#loops = Promise.all([
+      this.#repeat('the job queue stopped', RESTART_MILLISECONDS, () => this.#runQueue()),
+      this.#repeat('a sweep failed', sweepMilliseconds, () => this.#sweep()),
+    ]);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#loops;
+    await this.#db.end();
+  }
+
+  async #repeat(failure: string, milliseconds: number, work: () => Promise<void>): Promise<void> {
+    do {
+      await work().catch((error: Error) => this.options.logger.warn({ reason: error.message }, failure));
+    } while (await pause(milliseconds, this.#closing.signal));
+  }
+
+  /** The queue also stops by itself, when it cannot mark a job as done or the app migrates a queue of its own. */
+  async #runQueue(): Promise<void> {
+    const logger = new QueueLogger(() => (level: string, message) => {
+      this.options.logger[level === 'error' ? 'warn' : 'debug']({ reason: message }, 'job queue');
+    });
+    const queue = runTaskList(
+      { schema: JOB_SCHEMA, logger, noHandleSignals: true },
+      { [SCORE_TASK]: (payload) => this.#rescore((payload as { session: string }).session) },
+      this.#db,
+    );
+    const stop = (): unknown => queue.gracefulShutdown();
+    this.#closing.signal.addEventListener('abort', stop);
+    await queue.promise.finally(() => this.#closing.signal.removeEventListener('abort', stop));
+  }
+
+  async #rescore(session: string): Promise<void> {
+    const [due] = await findDueScores(this.#db, session);
+    if (!due) return;
+    const outcome = await this.threads.run('scoreSummary', { session, truths: [due.truth] }).catch((error: Error) => {
+      // Only a lost database is worth another try. Anything else would fail again until the journals change.
+      if (error instanceof CowproxyError && error.kind === 'unavailable') throw error;
+      this.options.logger.warn({ session, reason: error.message }, 'a session could not be scored');
+      return error;
+    });
+    await storeScore(this.#db, due, outcome);
+  }
+
+  /** The journal has the last word: this finds the scores whose jobs were lost with a proxy or a worker. */
+  async #sweep(): Promise<void> {
+    const { sessionTtlMilliseconds, logger } = this.options;
+    const due = await findDueScores(this.#db);
+    await queueScores(
+      this.#db,
+      due.map(({ session }) => session),
+    );
+    if (sessionTtlMilliseconds === 0) return;
+    for (const session of await expireSessions(this.#db, sessionTtlMilliseconds / 1000)) {
+      logger.info({ session }, 'discarded a session that outlived its time to live');
+    }
+  }
+}
