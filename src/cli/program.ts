@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addDemoCommand } from './demo/index.js';
 import { addEvaluationCommands } from './evaluation/index.js';
 import { addOverlayCommands } from './overlay/index.js';
 import { addPromotionCommands } from './promotion/index.js';
@@ -13,6 +14,7 @@ export function buildProgram(): Command {
     .description(description)
     .version(version)
     .showHelpAfterError('Add --help to see what the command takes.');
+  addDemoCommand(program);
   addOverlayCommands(program);
   addSidecarCommands(program);
   addStoreCommands(program);

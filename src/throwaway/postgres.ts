@@ -1,9 +1,12 @@
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import fs from 'node:fs';
-import net from 'node:net';
-import os from 'node:os';
-import path from 'node:path';
+import { spawnSync } from 'node:child_process';
+import { CowproxyError } from '../errors.js';
+import { requireReachable } from '../store/index.js';
+import { findPostgresBin, OLDEST_VERSION } from './binaries.js';
+import { startLocalPostgres } from './local.js';
+
+export { freePort } from './local.js';
+
+const IMAGE = 'postgres:18';
 
 export interface ThrowawayPostgres {
   /** A superuser's URL for the maintenance database. */
@@ -11,36 +14,56 @@ export interface ThrowawayPostgres {
   stop(): Promise<void>;
 }
 
-export async function freePort(): Promise<number> {
-  const server = net.createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as net.AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
+/** The first way to get a server that this machine offers: a given URL, installed programs, or Docker. */
+export function findPostgres(): (() => Promise<ThrowawayPostgres>) | undefined {
+  const url = process.env.COW_POSTGRES_URL;
+  if (url) return () => useGiven(url);
+  const bin = findPostgresBin();
+  if (bin !== undefined) return () => startLocalPostgres(bin);
+  return spawnSync('docker', ['info'], { timeout: 10_000 }).status === 0 ? startContainer : undefined;
 }
 
 export async function startThrowawayPostgres(): Promise<ThrowawayPostgres> {
-  const debian = '/usr/lib/postgresql';
-  const bin = process.env.COW_POSTGRES_BIN ?? `${debian}/${Math.max(...fs.readdirSync(debian).map(Number))}/bin`;
-  const idOfPostgres = (flag: string): number => Number(execFileSync('id', [flag, 'postgres']));
-  const owner = process.getuid?.() === 0 ? { uid: idOfPostgres('-u'), gid: idOfPostgres('-g') } : undefined;
-  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'cowproxy-'));
-  if (owner) fs.chownSync(directory, owner.uid, owner.gid);
-  const run = (program: string, ...args: string[]): void => {
-    execFileSync(path.join(bin, program), ['-D', directory, ...args], {
-      ...owner,
-      cwd: directory,
-      stdio: 'ignore',
-    });
-  };
-  const port = await freePort();
-  run('initdb', '-A', 'trust', '-U', 'postgres', '-E', 'UTF8', '--locale=C.UTF-8', '--no-sync');
-  run('pg_ctl', '-w', '-l', 'log', '-o', `-p ${port} -k ${directory} -h 127.0.0.1 -c fsync=off`, 'start');
+  const start = findPostgres();
+  if (!start) throw noPostgres('and no Docker engine is running');
+  return start();
+}
+
+async function useGiven(url: string): Promise<ThrowawayPostgres> {
+  await requireReachable(url).catch((cause: Error) => {
+    const remedy = "Set it to a superuser's postgres:// URL on a running server, or unset it.";
+    throw new CowproxyError('unavailable', `COW_POSTGRES_URL: ${cause.message}`, remedy, { cause });
+  });
+  return { url, stop: async () => {} };
+}
+
+async function startContainer(): Promise<ThrowawayPostgres> {
+  const { GenericContainer, Wait } = await import('testcontainers').catch(() => {
+    throw noPostgres('and using Docker needs "npm install testcontainers@11"');
+  });
+  const container = await new GenericContainer(IMAGE)
+    .withEnvironment({ POSTGRES_HOST_AUTH_METHOD: 'trust' })
+    .withCommand(['-c', 'fsync=off', '-c', 'max_connections=300'])
+    .withExposedPorts(5432)
+    // The image starts a first server, for set-up, that takes no TCP connections.
+    .withWaitStrategy(Wait.forLogMessage('database system is ready to accept connections', 2))
+    .start();
   return {
-    url: `postgres://postgres@127.0.0.1:${port}/postgres`,
-    stop: async () => {
-      run('pg_ctl', '-m', 'immediate', 'stop');
-      fs.rmSync(directory, { recursive: true });
-    },
+    url: `postgres://postgres@${container.getHost()}:${container.getMappedPort(5432)}/postgres`,
+    stop: async () => void (await container.stop()),
   };
+}
+
+function noPostgres(docker: string): CowproxyError {
+  return new CowproxyError(
+    'unavailable',
+    `no PostgreSQL ${OLDEST_VERSION} or later is installed, ${docker}`,
+    [
+      'Do one of these:',
+      '  Debian 12, Ubuntu 24.04 or later:  sudo apt-get install postgresql',
+      '  Fedora:                            sudo dnf install postgresql-server postgresql-contrib',
+      '  macOS:                             brew install postgresql@18',
+      "  A server that you already have:    set COW_POSTGRES_URL to a superuser's URL",
+    ].join('\n'),
+  );
 }
