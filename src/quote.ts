@@ -24,6 +24,10 @@ export function literal(text: string | null): string {
   return text.includes('\\') ? `E${quoted.replaceAll('\\', '\\\\')}` : quoted;
 }
 
+export function textArray(texts: readonly string[]): string {
+  return `ARRAY[${texts.map(literal).join(', ')}]::text[]`;
+}
+
 /** For routine bodies, which stay readable this way. */
 export function dollarQuoted(body: string): string {
   let tag = '$cow$';

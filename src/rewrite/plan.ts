@@ -21,6 +21,8 @@ export interface Refusal {
 export interface Effects {
   /** It may change the Environment or a `cow.*` setting. */
   readonly changesEnvironment: boolean;
+  /** It may create, rename or drop a temporary relation. Implies `changesEnvironment`. */
+  readonly changesTemporary: boolean;
   /** It sets `cow.operation`, which starts a new operation even if the text is the same. */
   readonly labels: boolean;
   /** The session that it names in `SET cow.session` or a literal `set_config`. */

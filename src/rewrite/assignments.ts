@@ -1,0 +1,99 @@
+// SET lists and INSERT columns, with the checks that PostgreSQL makes for a table but not for a view.
+
+import type { Node, OverridingKind } from 'libpg-query';
+import { textArray } from '../quote.js';
+import type { Column, Overlaid } from './catalog.js';
+import type { Context } from './context.js';
+import { as, each } from './nodes.js';
+import { invalid, unsupported } from './refusal.js';
+import { type Fragment, sql } from './splice.js';
+import { lost, type Span } from './tokens.js';
+
+export interface Assignment {
+  /** Several for `(a, b) = (SELECT …)`. */
+  readonly columns: readonly Column[];
+  /** The column with any subscripts, or the list of columns without its parentheses. */
+  readonly target: Fragment;
+  readonly isPartial: boolean;
+  readonly isSubquery: boolean;
+  readonly node: Node;
+  readonly value: Fragment;
+}
+
+export function assignmentsOf(
+  context: Context,
+  relation: Overlaid,
+  nodes: Node[] | undefined,
+  set: Span,
+): Assignment[] {
+  const { tokens, source } = context;
+  const pending = each(nodes, 'ResTarget');
+  const assignments = tokens.split(set).flatMap((item): Assignment[] => {
+    const value = { from: tokens.find(item, '=') + 1, to: item.to };
+    const multiple = as(pending[0]?.val, 'MultiAssignRef');
+    const targets = pending.splice(0, multiple?.ncolumns ?? 1);
+    const columns = targets.map(({ name = '', location }) => columnNamed(context, relation, name, location));
+    const assignment = (indexes: number[], target: Span, node: Node | undefined, text: Span): Assignment => ({
+      columns: columns.filter((_, index) => indexes.includes(index)),
+      target: source.text(target),
+      isPartial: indexes.some((index) => targets[index]?.indirection),
+      isSubquery: node === multiple?.source,
+      node: node ?? lost(),
+      value: source.text(text),
+    });
+    if (!multiple) return [assignment([0], { from: item.from, to: value.from - 1 }, targets[0]?.val, value)];
+    const row = as(multiple.source, 'RowExpr');
+    if (!row) return [assignment([...targets.keys()], tokens.inside(item.from), multiple.source, value)];
+    const values = tokens.split(tokens.inside(tokens.find(value, '(')));
+    if (values.length !== targets.length) invalid('42601', 'number of columns does not match number of values');
+    return tokens
+      .split(tokens.inside(item.from))
+      .map((target, index) => assignment([index], target, row.args?.[index], values[index] ?? lost()));
+  });
+  for (const { columns, node } of assignments) {
+    const fixed = 'SetToDefault' in node ? undefined : columns.find(isFixed);
+    if (fixed) invalid('428C9', `column "${fixed.name}" can only be updated to DEFAULT`, { detail: whyFixed(fixed) });
+  }
+  return assignments;
+}
+
+export function columnNamed(context: Context, relation: Overlaid, name: string, location: number | undefined): Column {
+  return (
+    relation.columns.find((column) => column.name === name) ??
+    invalid('42703', `column "${name}" of relation "${relation.name}" does not exist`, {
+      position: context.source.position(location),
+    })
+  );
+}
+
+/** The trigger builds the new row from these columns, and fires UPDATE OF triggers by them. */
+export function assignedNames(assignments: readonly Assignment[]): string {
+  return textArray(assignments.flatMap(({ columns }) => columns.map(({ storedAs }) => storedAs)));
+}
+
+/** A row constructor takes its type from the column, but no longer once a subquery has returned it. */
+export function typedValue({ node, value, columns }: Assignment): Fragment {
+  return 'RowExpr' in node ? sql`CAST(${value} AS ${columns[0]?.looseType ?? 'record'})` : value;
+}
+
+export function refusePartial(assignments: readonly Assignment[], construct: string): void {
+  if (!assignments.some(({ isPartial }) => isPartial)) return;
+  unsupported(`assign to a subscript or field in ${construct}`, 'Assign the whole column, as with jsonb_set().');
+}
+
+export function checkInsertedValue(column: Column, override: OverridingKind | undefined): void {
+  const overridden = !column.generated && override !== 'OVERRIDING_NOT_SET';
+  if (!isFixed(column) || overridden) return;
+  invalid('428C9', `cannot insert a non-DEFAULT value into column "${column.name}"`, {
+    detail: whyFixed(column),
+    hint: column.generated ? undefined : 'Use OVERRIDING SYSTEM VALUE to override.',
+  });
+}
+
+function isFixed(column: Column): boolean {
+  return column.generated || column.identity === 'always';
+}
+
+function whyFixed({ name, generated }: Column): string {
+  return `Column "${name}" is ${generated ? 'a generated column' : 'an identity column defined as GENERATED ALWAYS'}.`;
+}

@@ -1,0 +1,98 @@
+// What the rewriter knows of a database. The overlay reads it from the system catalogs.
+
+import type { QualifiedName } from '../quote.js';
+
+export interface Column {
+  readonly name: string;
+  readonly number: number;
+  /** Its name in the table that stores it, which differs if a view renames it. */
+  readonly storedAs: string;
+  /** Without its modifier, and the base type of a domain: a cast to it never truncates. */
+  readonly looseType: string;
+  /** Ready to run in a session. */
+  readonly default: string | null;
+  readonly identity: 'always' | 'by default' | null;
+  readonly generated: boolean;
+  readonly groupable: boolean;
+}
+
+export interface UniqueIndex {
+  /** The oid of the index, or of its root if it is a partition of one. */
+  readonly id: number;
+  readonly constraint: string | null;
+  /** Null if the index has an expression or a predicate, or is an exclusion constraint. */
+  readonly plainColumns: readonly string[] | null;
+  readonly deferrable: boolean;
+  readonly exclusion: boolean;
+}
+
+interface Named extends QualifiedName {
+  readonly oid: number;
+}
+
+interface Overlay extends Named {
+  readonly columns: readonly Column[];
+  /** How many hidden columns identify a row. With none, rows cannot be locked. */
+  readonly keyCount: number;
+  /** Why a session cannot write to it. */
+  readonly readOnly?: string;
+}
+
+export interface OverlaidTable extends Overlay {
+  readonly kind: 'table';
+  readonly primaryKey: readonly string[];
+  readonly uniqueIndexes: readonly UniqueIndex[];
+  readonly partitioned: boolean;
+  readonly hasHeirs: boolean;
+  readonly rowSecurity: boolean;
+  readonly ownsSequences: boolean;
+  readonly hasTruncateTriggers: boolean;
+  /** The tables whose foreign keys point here. */
+  readonly referencedBy: readonly QualifiedName[];
+}
+
+export interface OverlaidView extends Overlay {
+  readonly kind: 'view';
+  /** The commands that the app's own INSTEAD OF triggers carry out. */
+  readonly triggered: readonly WriteCommand[];
+}
+
+/** A relation that looks the same in every session: a sequence, an index, a materialized view, a system catalog. */
+export interface SharedRelation extends Named {
+  readonly kind: 'shared';
+  readonly description: string;
+}
+
+export interface UnsupportedRelation extends Named {
+  readonly kind: 'unsupported';
+  readonly reason: string;
+}
+
+export type WriteCommand = 'INSERT' | 'UPDATE' | 'DELETE';
+export type Overlaid = OverlaidTable | OverlaidView;
+export type Relation = Overlaid | SharedRelation | UnsupportedRelation;
+
+/** All overloads of one name in one schema. */
+export type Routine =
+  | { readonly kind: 'shared' }
+  | { readonly kind: 'twinned'; readonly changesEnvironment: boolean }
+  | { readonly kind: 'unsupported'; readonly reason: string };
+
+export interface Schema extends Omit<Named, 'schema'> {
+  /** Roles without USAGE, for which a search path skips this schema. */
+  readonly barredRoles: readonly string[];
+  readonly relations: ReadonlyMap<string, Relation>;
+  readonly routines: ReadonlyMap<string, Routine>;
+  /** For each name of a deferrable constraint, the triggers that stand for it in the overlay. */
+  readonly deferrableConstraints: ReadonlyMap<string, readonly string[]>;
+}
+
+export interface Catalog {
+  readonly schemas: ReadonlyMap<string, Schema>;
+  readonly aggregates: ReadonlySet<string>;
+  readonly extensions: ReadonlySet<string>;
+  /** The app's relations and indexes by oid, which is part of each generated name. */
+  readonly byOid: ReadonlyMap<number, Relation>;
+  /** The app's relations by the oids of the views that stand for them. */
+  readonly byViewOid: ReadonlyMap<number, Overlaid>;
+}

@@ -1,0 +1,65 @@
+import type { ColumnRef } from 'libpg-query';
+import { identifier } from '../quote.js';
+import type { Context, Range, Scope } from './context.js';
+import { SYSTEM_COLUMNS } from './names.js';
+import { as, descend, partsOf } from './nodes.js';
+import { unsupported } from './refusal.js';
+import type { Span } from './tokens.js';
+
+/** `public.issues.id` must lose its schema, because the table now stands behind an alias. */
+export function rewriteQualifier(context: Context, reference: ColumnRef, scope: Scope): void {
+  const { qualifiers, column } = partsOf(reference);
+  const range = rangeOf(qualifiers, scope.ranges);
+  if (!range?.relation) return;
+  if (column && !range.columns.includes(column)) refuseTwinInDisguise(context, column);
+  if (qualifiers.length === 1 && range.alias === range.name) return;
+  const from = context.tokens.at(reference.location);
+  context.source.replace({ from, to: context.tokens.afterName(from, qualifiers.length) }, identifier(range.alias));
+}
+
+export function rangeOf(qualifiers: readonly string[], ranges: readonly Range[]): Range | undefined {
+  const [name, schema] = qualifiers.toReversed();
+  return ranges.find((range) => range.name === name && (!schema || range.relation?.schema === schema));
+}
+
+/** `u.total` can mean `total(u)`, and then there is no room for the twin's schema. */
+function refuseTwinInDisguise(context: Context, name: string): void {
+  const kind = context.resolver.routine(undefined, name)?.routine.kind ?? 'shared';
+  if (kind !== 'shared') unsupported(`call ${name}() as if it were a column`, `Write ${name}(row).`);
+}
+
+export function spanOfReference({ tokens }: Context, reference: ColumnRef): Span {
+  const from = tokens.at(reference.location);
+  return { from, to: tokens.afterName(from) };
+}
+
+export interface Usage {
+  readonly columns: ReadonlySet<string>;
+  /** The row is a value, as in `to_jsonb(t)`, and must have the table's own type. */
+  readonly wholeRow: boolean;
+  readonly systemColumns: boolean;
+}
+
+/** How a tree may use a range. It ignores shadowing, since a use too many does no harm. */
+export function usageOf(range: Pick<Range, 'name' | 'columns'>, tree: unknown): Usage {
+  const usage = { columns: new Set<string>(), wholeRow: false, systemColumns: false };
+  const expanded = new Set<ColumnRef | undefined>();
+  descend(tree, (node) => {
+    expanded.add(as(as(node, 'ResTarget')?.val, 'ColumnRef'));
+    const reference = as(node, 'ColumnRef');
+    if (!reference) return true;
+    const { qualifiers, column } = partsOf(reference);
+    const isQualified = qualifiers.length > 0;
+    if (isQualified && qualifiers.at(-1) !== range.name) return false;
+    if (column === undefined) {
+      for (const name of range.columns) usage.columns.add(name);
+      usage.wholeRow ||= !expanded.has(reference);
+    } else if (range.columns.includes(column)) usage.columns.add(column);
+    else if (SYSTEM_COLUMNS.includes(column)) {
+      usage.columns.add(column);
+      usage.systemColumns = true;
+    } else usage.wholeRow ||= isQualified || column === range.name;
+    return false;
+  });
+  return usage;
+}

@@ -1,0 +1,114 @@
+import type { Node, RangeVar } from 'libpg-query';
+import type { Overlaid, Relation } from './catalog.js';
+import { invalid, unsupported } from './refusal.js';
+import type { Resolver } from './resolver.js';
+import { type Fragment, Source } from './splice.js';
+import type { Span, Tokens } from './tokens.js';
+
+/** A table, subquery or function in FROM, or the target of a write. */
+export interface Range {
+  /** What the client calls it. Empty for a subquery with no alias. */
+  readonly name: string;
+  /** What the rewritten statement calls it. */
+  readonly alias: string;
+  readonly node: Node;
+  readonly relation?: Overlaid;
+  /** The relation's columns under their aliases. */
+  readonly columns: readonly string[];
+  /** It is on the nullable side of an outer join. */
+  readonly nullable: boolean;
+  /** It has the hidden columns, which `*` must not show. */
+  wide: boolean;
+}
+
+export interface Scope {
+  readonly ctes: ReadonlySet<string>;
+  /** Innermost first. */
+  readonly ranges: readonly Range[];
+  /** Inside a CTE: adds another CTE before it, since a write can only be a CTE of the top level. */
+  readonly hoist?: (cte: Fragment) => void;
+}
+
+export const TOP_LEVEL: Scope = { ctes: new Set(), ranges: [] };
+
+export interface Options {
+  /** Statements of a routine may name relations that exist only when it runs. */
+  readonly inRoutine?: boolean;
+  /** For the twin of a view whose owner is exempt from row-level security. */
+  readonly bypassRowSecurity?: boolean;
+  /** For the twin of an updatable view, which passes the hidden columns of its table on. */
+  readonly exposeHiddenColumns?: boolean;
+}
+
+/** The state of one statement's rewrite. */
+export class Context {
+  readonly source: Source;
+  /** See Plan. */
+  command: string | undefined;
+  incomplete = false;
+  changesEnvironment = false;
+  /** Which relation first went by each name without an alias. */
+  readonly unaliased = new Map<string, Relation>();
+  private serial = 0;
+
+  constructor(
+    text: string,
+    readonly resolver: Resolver,
+    readonly options: Options = {},
+  ) {
+    this.source = new Source(text);
+  }
+
+  get tokens(): Tokens {
+    return this.source.tokens;
+  }
+
+  nextSerial(): number {
+    return ++this.serial;
+  }
+
+  /** The overlay to read in place of a name, if it needs one. */
+  readable(name: RangeVar): Overlaid | undefined {
+    const relation = this.lookUp(name);
+    return typeof relation === 'object' && relation.kind !== 'shared' ? relation : undefined;
+  }
+
+  /** The overlay to write in place of a name, or nothing for a temporary relation. */
+  writable(name: RangeVar): Overlaid | undefined {
+    const relation = this.lookUp(name);
+    if (relation === 'temporary' || (!relation && this.options.inRoutine)) return undefined;
+    if (!relation) {
+      // Never left to the server: the table may have appeared a moment ago, with no guard on it yet.
+      const written = [name.schemaname, name.relname].filter(Boolean).join('.');
+      invalid('42P01', `relation "${written}" does not exist`, { position: this.source.position(name.location) });
+    }
+    if (relation.kind === 'shared') {
+      unsupported(`change ${relation.description} "${relation.name}"`, 'Production shares it with every session.');
+    }
+    if (relation.readOnly) unsupported(`write to "${relation.name}"`, relation.readOnly);
+    return relation;
+  }
+
+  /** The tokens of a table's name, with ONLY or `*`. */
+  spanOf(name: RangeVar): Span {
+    const { tokens } = this;
+    const from = tokens.at(name.location);
+    const to = tokens.afterName(from);
+    if (name.inh) return { from, to: tokens.word(to) === '*' ? to + 1 : to };
+    return tokens.word(from - 1) === 'only' ? { from: from - 1, to } : { from: from - 2, to: to + 1 };
+  }
+
+  private lookUp(name: RangeVar): Exclude<Relation, { kind: 'unsupported' }> | 'temporary' | undefined {
+    const relation = this.resolver.relation(name);
+    this.incomplete ||= !relation;
+    if (typeof relation !== 'object') return relation;
+    if (relation.kind === 'unsupported') unsupported(`use "${relation.name}"`, relation.reason);
+    if (relation.kind === 'table' && relation.hasHeirs && name.inh) {
+      unsupported(`use "${relation.name}" with the tables that inherit from it`, 'Write ONLY, or name each table.');
+    }
+    if (relation.kind === 'table' && relation.partitioned && !name.inh) {
+      unsupported(`use ONLY on partitioned table "${relation.name}"`, 'It has no rows of its own. Remove ONLY.');
+    }
+    return relation;
+  }
+}

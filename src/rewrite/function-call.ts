@@ -1,0 +1,65 @@
+import type { FuncCall, Node } from 'libpg-query';
+import { qualified } from '../quote.js';
+import type { Context } from './context.js';
+import { CONTROL_SCHEMA, twinSchema } from './names.js';
+import { as, names, stringConstant } from './nodes.js';
+import { unsupported } from './refusal.js';
+import { checkSetting } from './set.js';
+
+/** Built-in functions with a namesake in the control schema that keeps to the session. */
+export const CONFINED_FUNCTIONS = 'pg_notify|pg_trigger_depth|pg_(try_)?advisory_(xact_)?(un)?lock(_shared)?';
+
+/** Built-in and contrib functions that reach past the session, by what they would do. */
+export const REFUSED_FUNCTIONS: readonly (readonly [pattern: string, hint: string])[] = [
+  ['setval', "Sessions draw from production's sequences, so they cannot move them."],
+  [
+    'lo_(creat|create|import|export|unlink|put|from_bytea|truncate(64)?)|lowrite',
+    'Large objects are shared with production. Use bytea.',
+  ],
+  ['pg_(terminate|cancel)_backend|pg_log_backend_memory_contexts', 'It would signal another connection.'],
+  ['dblink(_[a-z_]+)?', 'It would open a connection outside the session.'],
+  [
+    '(query|table|schema|database|cursor)_to_xml(_and_xmlschema)?|ts_stat|crosstab[234]?|connectby|xpath_table',
+    "It runs SQL of its own, which would read production's rows.",
+  ],
+  [
+    [
+      'pg_(reload_conf|rotate_logfile|switch_wal|promote|create_restore_point|backup_(start|stop))',
+      'pg_(wal_replay_(pause|resume)|import_system_collations|file_(write|unlink|rename|sync))',
+      'pg_stat_(statements_)?reset[a-z_]*|pg_(restore|clear)_(relation|attribute)_stats',
+      'pg_(create|copy|drop|sync)_[a-z_]*replication_slots?|pg_replication_(slot_advance|origin_[a-z_]+)',
+      'pg_logical_(emit_message|slot_[a-z_]+)|brin_(de)?summarize_[a-z_]+|gin_clean_pending_list',
+    ].join('|'),
+    'It acts on the whole server. Call it directly against the database.',
+  ],
+];
+
+const CONFINED = new RegExp(`^(${CONFINED_FUNCTIONS})$`);
+const REFUSED = REFUSED_FUNCTIONS.map(([pattern, hint]) => [new RegExp(`^(${pattern})$`), hint] as const);
+
+export function rewriteFunctionCall(context: Context, call: FuncCall): void {
+  if (call.funcformat === 'COERCE_SQL_SYNTAX') return;
+  const [name = '', schemaname] = names(call.funcname).toReversed();
+  const found = context.resolver.routine(schemaname, name);
+  const redirect = (schema: string): void => {
+    const from = context.tokens.at(call.location);
+    context.source.replace({ from, to: context.tokens.afterName(from) }, qualified({ schema, name }));
+  };
+
+  if (found?.routine.kind === 'unsupported') unsupported(`call ${name}()`, found.routine.reason);
+  if (found?.routine.kind === 'twinned') {
+    context.changesEnvironment ||= found.routine.changesEnvironment;
+    redirect(twinSchema(found.schema));
+    return;
+  }
+  const hint = REFUSED.find(([pattern]) => pattern.test(name))?.[1];
+  if (hint) unsupported(`call ${name}()`, hint);
+  if (CONFINED.test(name)) redirect(CONTROL_SCHEMA);
+  if (name === 'set_config') checkSetting(stringConstant(call.args?.[0]) ?? '', stringConstant(call.args?.[1]));
+}
+
+export function isAggregate({ resolver }: Context, node: Node): boolean {
+  const call = as(node, 'FuncCall');
+  if (call) return !call.over && resolver.catalog.aggregates.has(names(call.funcname).at(-1) ?? '');
+  return 'JsonArrayAgg' in node || 'JsonObjectAgg' in node;
+}

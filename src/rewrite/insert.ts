@@ -1,0 +1,70 @@
+import type { InsertStmt } from 'libpg-query';
+import { checkInsertedValue, columnNamed } from './assignments.js';
+import type { Overlaid } from './catalog.js';
+import type { Context, Scope } from './context.js';
+import { replaceTable, tableRange, within } from './from-clause.js';
+import { overlay, SYSTEM_COLUMNS } from './names.js';
+import { as, each, findAll, firstLocation, partsOf } from './nodes.js';
+import { rewriteOnConflict } from './on-conflict.js';
+import { unsupported } from './refusal.js';
+import { returning } from './returning.js';
+import { starOf } from './stars.js';
+import { lost } from './tokens.js';
+import { isLeftToTriggers } from './update.js';
+import { visit, visitWith } from './visit.js';
+
+export function rewriteInsert(context: Context, statement: InsertStmt, outer: Scope): void {
+  const { relation: table = {}, returningClause, onConflictClause } = statement;
+  const scope = visitWith(context, statement.withClause, outer);
+  const target = tableRange(context, table, context.writable(table));
+  visit(context, statement.selectStmt, scope);
+  const { infer: _, ...action } = onConflictClause ?? {};
+  visit(context, [statement.cols, action, returningClause], within(scope, [target]));
+  const { relation } = target;
+  if (!relation) return;
+
+  if (!isLeftToTriggers(relation, 'INSERT')) checkValues(context, statement, relation);
+  if (onConflictClause) {
+    rewriteOnConflict(context, statement, target, outer);
+    return;
+  }
+  const references = findAll(returningClause, 'ColumnRef');
+  target.wide = relation.keyCount > 0 && references.some((use) => SYSTEM_COLUMNS.includes(partsOf(use).column ?? ''));
+  const readsBack = relation.kind === 'table' && relation.rowSecurity && references.length > 0;
+  replaceTable(context, target, overlay(relation, target.wide ? 'rows' : readsBack ? 'visible' : 'view'));
+  if (!returningClause) return;
+  const { tokens, source } = context;
+  const span = tokens.clauses(tokens.rest(context.spanOf(table).to), ['returning']).returning ?? lost();
+  source.replace({ from: span.from - 1, to: span.to }, returning(context, returningClause, span, [target]));
+}
+
+/** Identity and generated columns are ordinary ones on the view, so their rules are applied here. */
+function checkValues(context: Context, { cols, selectStmt, override }: InsertStmt, relation: Overlaid): void {
+  let query = as(selectStmt, 'SelectStmt');
+  if (!query) return;
+  const rows = each(query.valuesLists, 'List').map(({ items = [] }) => items);
+  while (query.larg) query = query.larg;
+  const outputs = each(query.targetList, 'ResTarget');
+  const width = (rows[0] ?? (outputs.some(starOf) || query.valuesLists ? relation.columns : outputs)).length;
+  const columns = cols
+    ? each(cols, 'ResTarget').map(({ name = '', location }) => columnNamed(context, relation, name, location))
+    : relation.columns.slice(0, width);
+
+  for (const [index, column] of columns.entries()) {
+    if (rows.length > 0 && rows.every((row) => as(row[index], 'SetToDefault'))) continue;
+    checkInsertedValue(column, override);
+    if (!column.identity || override !== 'OVERRIDING_USER_VALUE') continue;
+    if (rows.length === 0 || rows.some((row) => findAll(row[index], 'ParamRef').length > 0)) {
+      unsupported('use OVERRIDING USER VALUE on a query or parameter', `Leave column "${column.name}" out.`);
+    }
+    discardValues(context, selectStmt, index);
+  }
+}
+
+function discardValues({ tokens, source }: Context, selectStmt: InsertStmt['selectStmt'], index: number): void {
+  for (const row of each(as(selectStmt, 'SelectStmt')?.valuesLists, 'List')) {
+    let opener = tokens.findBack(tokens.at(firstLocation(row)), '(');
+    while (tokens.word(opener - 1) === '(') opener--;
+    source.replace(tokens.split(tokens.inside(opener))[index] ?? lost(), 'DEFAULT');
+  }
+}

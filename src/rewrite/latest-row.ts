@@ -1,0 +1,64 @@
+// After waiting for a row's lock, PostgreSQL evaluates the statement again on the row's latest version. The rewritten
+// statement does the same: it takes the lock, and shadows the table's alias with the version that the lock returned.
+
+import { identifier, literal, qualified } from '../quote.js';
+import type { Overlaid } from './catalog.js';
+import type { Usage } from './column-reference.js';
+import type { Range } from './context.js';
+import { hidden, hiddenKeys, overlay, VERSION } from './names.js';
+import { type Fragment, sql } from './splice.js';
+
+export type Strength = 'key share' | 'share' | 'no key update' | 'update';
+export type Wait = 'wait' | 'nowait' | 'skip locked';
+
+/**
+ * What a lock found: the version that the statement saw, a newer one, none, one that the statement itself wrote, or
+ * (under SKIP LOCKED) a lock held by someone else.
+ */
+export type LockState = 'seen' | 'moved' | 'gone' | 'own' | 'busy';
+
+export class RowLock {
+  readonly alias: string;
+
+  /** `seen` is the row as the statement's snapshot has it, with its hidden columns. */
+  constructor(
+    private readonly relation: Overlaid,
+    private readonly seen: string,
+    serial: number,
+  ) {
+    this.alias = hidden(`lock${serial}`);
+  }
+
+  /** A FROM item of one row. With a NULL strength it locks nothing. */
+  take(strength: Fragment, wait: Wait): Fragment {
+    const identity = [...hiddenKeys(this.relation.keyCount), VERSION].map((column) => `${this.seen}.${column}`);
+    return sql`${overlay(this.relation, 'lock')}(${identity.join(', ')}, ${strength}, ${literal(wait)}) AS ${this.alias}`;
+  }
+
+  is(state: LockState): string {
+    return `${this.alias}.${hidden('state')} = ${literal(state)}`;
+  }
+
+  latest(column: string): string {
+    return `CASE WHEN ${this.is('moved')} THEN (${this.alias}.${hidden('latest')}).${column} ELSE ${this.seen}.${column} END`;
+  }
+}
+
+/** True if every lock holds the version that was seen, or a newer one that still meets the condition. */
+export function recheck(locks: readonly RowLock[], condition: Fragment | undefined): Fragment {
+  const unchanged = locks.map((lock) => lock.is('seen')).join(' AND ');
+  const held = locks.map((lock) => `(${lock.is('seen')} OR ${lock.is('moved')})`).join(' AND ');
+  return condition ? sql`CASE WHEN ${unchanged} THEN true WHEN ${held} THEN ${condition} END` : held;
+}
+
+/** A FROM item of one row that takes the place of `range`. It has only the columns in use, as privileges demand. */
+export function standIn(range: Range, usage: Usage, read: (column: string) => string): string {
+  const alias = identifier(range.alias);
+  if (usage.wholeRow && range.relation) {
+    const values = range.columns.map((column) => read(identifier(column)));
+    return `CAST(ROW(${values.join(', ')}) AS ${qualified(range.relation)}) AS ${alias}`;
+  }
+  const inOrder = new Set([...range.columns.filter((column) => usage.columns.has(column)), ...usage.columns]);
+  const columns = [...inOrder].map(identifier).map((column) => `${read(column)} AS ${column}`);
+  return `(SELECT ${columns.join(', ')}) AS ${alias}`;
+}

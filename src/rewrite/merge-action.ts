@@ -1,0 +1,76 @@
+import type { MergeWhenClause } from 'libpg-query';
+import { assignedNames, assignmentsOf, checkInsertedValue, columnNamed, refusePartial } from './assignments.js';
+import type { Column, OverlaidTable } from './catalog.js';
+import type { Context } from './context.js';
+import { DELETES, INSERTS, UPDATES } from './names.js';
+import { as, each } from './nodes.js';
+import { invalid, unsupported } from './refusal.js';
+import type { Fragment } from './splice.js';
+import { lost, type Span } from './tokens.js';
+
+/** One WHEN clause of a MERGE. */
+export interface Action {
+  readonly kind: MergeWhenClause['matchKind'];
+  readonly condition: Fragment;
+  /** The hidden column that asks for this action; none for DO NOTHING. */
+  readonly marker: string | undefined;
+  readonly markerValue: string;
+  readonly values: ReadonlyMap<Column, Fragment>;
+}
+
+export function actionOf(context: Context, relation: OverlaidTable, clause: MergeWhenClause, span: Span): Action {
+  const { tokens, source } = context;
+  const then = tokens.find(span, 'then');
+  const condition = clause.condition ? source.text({ from: tokens.find(span, 'and') + 1, to: then }) : 'true';
+  const action = { kind: clause.matchKind, condition, markerValue: 'true', values: new Map<Column, Fragment>() };
+  switch (clause.commandType) {
+    case 'CMD_INSERT':
+      return {
+        ...action,
+        marker: INSERTS,
+        values: insertedValues(context, relation, clause, { from: then, to: span.to }),
+      };
+    case 'CMD_UPDATE': {
+      const assignments = assignmentsOf(context, relation, clause.targetList, { from: then + 3, to: span.to });
+      refusePartial(assignments, 'MERGE');
+      for (const { columns, node, value, isSubquery } of assignments) {
+        if (isSubquery) unsupported('assign a subquery to a list of columns in MERGE', 'Join it into the source.');
+        const [column = lost()] = columns;
+        action.values.set(column, 'SetToDefault' in node ? (column.default ?? 'NULL') : value);
+      }
+      return { ...action, marker: UPDATES, markerValue: assignedNames(assignments) };
+    }
+    default:
+      return { ...action, marker: clause.commandType === 'CMD_DELETE' ? DELETES : undefined };
+  }
+}
+
+function insertedValues(
+  context: Context,
+  relation: OverlaidTable,
+  clause: MergeWhenClause,
+  span: Span,
+): Action['values'] {
+  const { tokens, source } = context;
+  const { values: nodes = [], targetList, override } = clause;
+  const targets = each(targetList, 'ResTarget');
+  if (targets.some(({ indirection }) => indirection)) {
+    unsupported('insert into a subscript or field in MERGE', 'Insert the whole column.');
+  }
+  const columns = targetList
+    ? targets.map(({ name = '', location }) => columnNamed(context, relation, name, location))
+    : relation.columns.slice(0, nodes.length);
+  if (nodes.length > columns.length) invalid('42601', 'INSERT has more expressions than target columns');
+  if (nodes.length < columns.length) invalid('42601', 'INSERT has more target columns than expressions');
+
+  const values = new Map<Column, Fragment>();
+  for (const column of relation.columns) if (column.default) values.set(column, column.default);
+  const spans = nodes.length > 0 ? tokens.split(tokens.inside(tokens.find(span, 'values') + 1)) : [];
+  for (const [index, column] of columns.entries()) {
+    if (as(nodes[index], 'SetToDefault')) continue;
+    checkInsertedValue(column, override);
+    if (!column.identity || override !== 'OVERRIDING_USER_VALUE')
+      values.set(column, source.text(spans[index] ?? lost()));
+  }
+  return values;
+}

@@ -1,0 +1,168 @@
+// MERGE becomes an UPDATE of `sink`. For each row of the join, a UNION ALL with one branch per WHEN clause picks the
+// action and its values, from the latest version of the locked target row.
+
+import type { MergeStmt, MergeWhenClause } from 'libpg-query';
+import { identifier, literal } from '../quote.js';
+import { usageOf } from './column-reference.js';
+import type { Context, Range, Scope } from './context.js';
+import { rangesOf, rewriteRanges, tableRange, within } from './from-clause.js';
+import { RowLock, standIn } from './latest-row.js';
+import { type Action, actionOf } from './merge-action.js';
+import { DELETES, hidden, INSERTS, overlay, ROW, UPDATES } from './names.js';
+import { each, findAll } from './nodes.js';
+import { PinnedFrom } from './pinned-from.js';
+import { raising, unsupported } from './refusal.js';
+import { mapReturning, refuseOldAndNew } from './returning.js';
+import { type Fragment, list, sql } from './splice.js';
+import { rangesUnder, starOf } from './stars.js';
+import { lost, type Span } from './tokens.js';
+import { reportCommand, visit, visitWith } from './visit.js';
+
+const SINK = hidden('sink');
+const TARGET = hidden('target');
+const HAS_SOURCE = hidden('has_source');
+const STRENGTH = hidden('strength');
+const MATCH = hidden('match');
+const TWICE = raising({
+  code: '21000',
+  message: 'MERGE command cannot affect row a second time',
+  hint: 'Ensure that not more than one source row matches any one target row.',
+});
+
+export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scope): void {
+  const { relation: table = {}, withClause, ...body } = statement;
+  const sourceItems = [body.sourceRelation ?? lost()];
+  const scope = visitWith(context, withClause, outer);
+  const target = tableRange(context, table, context.writable(table));
+  const sources = rangesOf(context, sourceItems, scope);
+  rewriteRanges(context, sources, body);
+  visit(context, body, within(scope, [target, ...sources]));
+  const { relation } = target;
+  if (!relation) return;
+  if (relation.kind !== 'table') unsupported('MERGE into a view', 'Merge into the table behind it.');
+  refuseOldAndNew(context, body.returningClause, [target, ...sources], 'MERGE');
+  reportCommand(context, outer, 'MERGE');
+
+  const { tokens, source } = context;
+  const whole = tokens.rest(tokens.findBack(context.spanOf(table).from, 'merge'));
+  const parts = partsOfMerge(context, whole);
+  const actions = each(body.mergeWhenClauses, 'MergeWhenClause').map((clause, index) =>
+    actionOf(context, relation, clause, parts.whens[index] ?? lost()),
+  );
+  const pinned = new PinnedFrom(context, sources);
+  const seen = `(${pinned.alias}.${TARGET})`;
+  const lock = new RowLock(relation, seen, context.nextSerial());
+  const sourceRow = pinned.replay(sourceItems);
+  const targetRow = standIn(target, usageOf(target, body), (column) => lock.latest(column));
+  const visibleRows = (kind: MergeWhenClause['matchKind']): Fragment =>
+    kind === 'MERGE_WHEN_MATCHED'
+      ? list([sourceRow, targetRow])
+      : kind === 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE'
+        ? targetRow
+        : sourceRow;
+
+  const found = sql`(${join(context, target, pinned, actions, parts)} OFFSET 0) AS ${pinned.alias}`;
+  const hasSource = `${pinned.alias}.${HAS_SOURCE}`;
+  const stillJoins = sql`EXISTS (SELECT FROM ${visibleRows('MERGE_WHEN_MATCHED')} WHERE ${source.text(parts.on)})`;
+  const match = list(
+    [
+      `LATERAL (SELECT CASE WHEN ${lock.is('own')} THEN ${TWICE}`,
+      `WHEN ${seen}.tableoid IS NULL OR ${lock.is('gone')} THEN CASE WHEN ${hasSource} THEN 'MERGE_WHEN_NOT_MATCHED_BY_TARGET' END`,
+      `WHEN ${hasSource} IS NULL THEN 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE'`,
+      sql`WHEN ${lock.is('seen')} OR ${stillJoins} THEN 'MERGE_WHEN_MATCHED'`,
+      `ELSE 'MERGE_WHEN_NOT_MATCHED_BY_TARGET' END AS ${MATCH} OFFSET 0) AS ${MATCH}`,
+    ],
+    ' ',
+  );
+
+  const columns = relation.columns.filter((column) => actions.some(({ values }) => values.has(column)));
+  const markers = [INSERTS, UPDATES, DELETES].filter((marker) => actions.some((action) => action.marker === marker));
+  const branches = actions.map((action) => {
+    const outputs = [
+      ...markers.map((marker) =>
+        marker === action.marker ? action.markerValue : `NULL::${marker === UPDATES ? 'text[]' : 'boolean'}`,
+      ),
+      ...columns.map((column) => sql`CAST(${action.values.get(column) ?? 'NULL'} AS ${column.looseType})`),
+    ];
+    const applies = sql`CASE WHEN ${MATCH}.${MATCH} = ${literal(action.kind ?? '')} THEN ${action.condition} END`;
+    return sql`SELECT ${list(outputs)} FROM ${visibleRows(action.kind)} WHERE ${applies}`;
+  });
+  const latest = `CASE WHEN ${lock.is('moved')} THEN ${lock.alias}.${hidden('latest')} ELSE ${seen} END`;
+  const setList: Fragment[] = [
+    `${ROW} = CASE WHEN ${MATCH}.${MATCH} <> 'MERGE_WHEN_NOT_MATCHED_BY_TARGET' THEN ${latest} END`,
+  ];
+  const assigned = [...markers, ...columns.map(({ name }) => identifier(name))];
+  if (markers.length > 0) setList.push(sql`(${list(assigned)}) = (${list(branches, ' UNION ALL ')} LIMIT 1)`);
+
+  source.replace(whole, [
+    sql`UPDATE ${overlay(relation, 'sink')} AS ${SINK} SET ${list(setList)}`,
+    sql` FROM ${found}, ${lock.take(`${pinned.alias}.${STRENGTH}`, 'wait')}, ${match}`,
+    returningOfMerge(context, statement, parts.returning, target, sources, pinned),
+  ]);
+}
+
+interface Parts {
+  readonly using: Span;
+  readonly on: Span;
+  readonly whens: readonly Span[];
+  readonly returning: Span | undefined;
+}
+
+function partsOfMerge({ tokens }: Context, whole: Span): Parts {
+  const { using = lost(), when = lost(), returning } = tokens.clauses(whole, ['using', 'when', 'returning']);
+  // The source may be a join with ON clauses of its own.
+  const { from, to } = tokens.split(using, 'on').at(-1) ?? lost();
+  return { using: { from: using.from, to: from - 1 }, on: { from, to }, whens: tokens.split(when, 'when'), returning };
+}
+
+/** The join, with the lock that each row needs: PostgreSQL locks only rows that an action is going to change. */
+function join(
+  { source }: Context,
+  target: Range,
+  pinned: PinnedFrom,
+  actions: readonly Action[],
+  parts: Parts,
+): Fragment {
+  const alias = identifier(target.alias);
+  const strengths = actions.flatMap(({ kind, condition, marker }) => {
+    const strength = marker ? literal(marker === DELETES ? 'update' : 'no key update') : 'NULL';
+    if (kind === 'MERGE_WHEN_MATCHED')
+      return [sql`WHEN ${HAS_SOURCE}.${HAS_SOURCE} AND (${condition}) THEN ${strength}`];
+    if (kind !== 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE') return [];
+    const holds = sql`(SELECT ${condition} FROM (SELECT ${alias}.*) AS ${alias})`;
+    return [sql`WHEN ${HAS_SOURCE}.${HAS_SOURCE} IS NULL AND ${holds} THEN ${strength}`];
+  });
+  const type = actions.some(({ kind }) => kind === 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE') ? 'FULL' : 'LEFT';
+  return [
+    `SELECT ${pinned.columns.join(', ')}, ${HAS_SOURCE}.${HAS_SOURCE}, COALESCE(${alias}.*) AS ${TARGET}, `,
+    sql`CASE WHEN ${alias}.tableoid IS NULL THEN NULL ${list(strengths, ' ')} END AS ${STRENGTH}`,
+    sql` FROM (${source.text(parts.using)} CROSS JOIN (SELECT true AS ${HAS_SOURCE}) AS ${HAS_SOURCE})`,
+    sql` ${type} JOIN ${overlay(target.relation ?? lost(), 'rows')} AS ${alias} ON ${source.text(parts.on)}, ${list(pinned.captures)}`,
+  ];
+}
+
+function returningOfMerge(
+  context: Context,
+  { returningClause, sourceRelation = lost() }: MergeStmt,
+  span: Span | undefined,
+  target: Range,
+  sources: readonly Range[],
+  pinned: PinnedFrom,
+): Fragment {
+  const command = `CASE WHEN ${SINK}.${INSERTS} THEN 'INSERT' WHEN ${SINK}.${DELETES} THEN 'DELETE' ELSE 'UPDATE' END`;
+  for (const { location } of findAll(returningClause, 'MergeSupportFunc')) {
+    const from = context.tokens.at(location);
+    context.source.replace({ from, to: from + 3 }, `(SELECT ${command} AS merge_action)`);
+  }
+  const written = (column: string): string => `${SINK}.${column}`;
+  return mapReturning(context, returningClause, span, (item, text) => {
+    const star = starOf(item);
+    if (!star) {
+      const row = standIn(target, usageOf(target, { ResTarget: item }), written);
+      return sql`(SELECT ${text} FROM ${pinned.replay([sourceRelation])}, ${row})`;
+    }
+    return rangesUnder(star, [...sources, target])
+      .flatMap((range) => (range === target ? range.columns.map(identifier).map(written) : `${pinned.row(range)}.*`))
+      .join(', ');
+  });
+}

@@ -1,0 +1,89 @@
+// The names of generated objects: what the overlay creates and the rewriter calls.
+
+import { identifier, qualified } from '../quote.js';
+
+export const CONTROL_SCHEMA = 'cow';
+export const OVERLAY_SCHEMA = 'cow_overlay';
+export const JOBS_SCHEMA = 'cow_jobs';
+const TWINS_PREFIX = 'cow_twins_';
+
+/** Matches cowproxy's schemas, in JavaScript and in PostgreSQL. An app may have a `cow_sheds` of its own. */
+export const OWN_SCHEMAS = `^(${CONTROL_SCHEMA}|${OVERLAY_SCHEMA}|${JOBS_SCHEMA}|${TWINS_PREFIX}[0-9]+)$`;
+
+/** A twin keeps its routine's name, which names result columns, so each app schema gets a schema of twins. */
+export function twinSchema(schema: { readonly oid: number }): string {
+  return `${TWINS_PREFIX}${schema.oid}`;
+}
+
+export type Part =
+  | 'changes' // table: the latest version of each row that a session wrote
+  | 'view' // view: exactly the relation's columns, for SELECT, INSERT and COPY
+  | 'rows' // view: with the hidden columns too, for UPDATE, DELETE and row locks
+  | 'all' // view: like `rows`, without row-level security
+  | 'visible' // view: for INSERT … RETURNING, whose rows must pass the SELECT policies
+  | 'proposals' // view: turns the values of an upsert into rows
+  | 'sink' // view of one blank row: carries out what an upsert or MERGE decided
+  | 'stage' // table: rows pass through it to fire the app's triggers
+  | 'typed' // function: `view` with the relation's own row type
+  | 'lock'
+  | 'acquire'
+  | 'write'
+  | 'store'
+  | 'clash'
+  | 'journal'
+  | 'upsert'
+  | 'truncate'
+  | 'fire'
+  | 'on_row'
+  | 'on_sink'
+  | `${'view' | 'rows'}_source`
+  | `${'index' | 'check' | 'action'}_${number}`;
+
+interface Original {
+  readonly name: string;
+  readonly oid: number;
+}
+
+/** Leaves room for the oid and the part within PostgreSQL's 63 bytes. */
+const STEM_BYTES = 28;
+
+/** `issues$16384`: readable, and unique through the oid. */
+export function stem({ name, oid }: Original): string {
+  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(STEM_BYTES));
+  return `${name.slice(0, read)}$${oid}`;
+}
+
+export function partName(original: Original, part: Part): string {
+  return part === 'view' ? stem(original) : `${stem(original)}_${part}`;
+}
+
+export function overlay(original: Original, part: Part): string {
+  return qualified({ schema: OVERLAY_SCHEMA, name: partName(original, part) });
+}
+
+/** Columns and aliases of our own start with this. A table that uses it is unsupported. */
+export const HIDDEN_PREFIX = 'cow$';
+
+export function hidden(name: string): string {
+  return identifier(HIDDEN_PREFIX + name);
+}
+
+export function hiddenKeys(count: number): string[] {
+  return Array.from({ length: count }, (_, index) => hidden(`key${index + 1}`));
+}
+
+/** When the session last wrote the row; NULL for a row of production. */
+export const VERSION = hidden('version');
+
+/** An UPDATE of `rows` or `sink` sets one of these three to say what it means. With none set, the row is skipped. */
+export const INSERTS = hidden('insert');
+export const UPDATES = hidden('update');
+export const DELETES = hidden('delete');
+
+/** Another transaction changed the row after the statement began. */
+export const MOVED = hidden('moved');
+
+/** On `sink`: the row to update or delete, or the one that an upsert has inserted. */
+export const ROW = hidden('row');
+
+export const SYSTEM_COLUMNS = ['ctid', 'xmin', 'xmax', 'tableoid'];

@@ -1,0 +1,123 @@
+// INSERT … ON CONFLICT becomes three steps in one statement. An INSERT into `proposals` lets PostgreSQL apply defaults
+// and coercions; `upsert` inserts each row or locks the one in its way; an UPDATE of `sink` runs the DO UPDATE and
+// provides RETURNING and the row count.
+
+import type { InsertStmt, OnConflictClause } from 'libpg-query';
+import { identifier, literal } from '../quote.js';
+import { assignedNames, assignmentsOf, refusePartial, typedValue } from './assignments.js';
+import type { OverlaidTable, UniqueIndex } from './catalog.js';
+import { usageOf } from './column-reference.js';
+import type { Context, Range, Scope } from './context.js';
+import { standIn } from './latest-row.js';
+import { hidden, INSERTS, overlay, ROW, UPDATES } from './names.js';
+import { each, findAll } from './nodes.js';
+import { invalid, unsupported } from './refusal.js';
+import { refuseOldAndNew, returning } from './returning.js';
+import { type Fragment, list, sql } from './splice.js';
+import { lost, type Span } from './tokens.js';
+import { plainAssignment } from './update.js';
+import { reportCommand } from './visit.js';
+
+const PROPOSAL = hidden('proposal');
+const OUTCOME = hidden('outcome');
+
+export function rewriteOnConflict(context: Context, statement: InsertStmt, target: Range, scope: Scope): void {
+  const { relation } = target;
+  const { relation: table = {}, onConflictClause: clause = {}, returningClause, withClause } = statement;
+  if (relation?.kind !== 'table') unsupported('use ON CONFLICT on a view', 'Insert into the table behind it.');
+  refuseOldAndNew(context, returningClause, [target], 'ON CONFLICT');
+  reportCommand(context, scope, 'INSERT 0');
+
+  const { tokens, source } = context;
+  const name = context.spanOf(table);
+  const insert = tokens.rest(tokens.findBack(name.from, 'insert'));
+  const on = tokens.at(clause.location);
+  const action = tokens.find({ from: on, to: insert.to }, 'do');
+  const clauses = tokens.clauses({ from: action, to: insert.to }, ['set', 'where', 'returning']);
+  const values = source.text({ from: table.alias ? name.to + 2 : name.to, to: on });
+  const ownWith =
+    scope.hoist && withClause ? source.text({ from: tokens.findBack(insert.from, 'with'), to: insert.from }) : '';
+  const proposals = hidden(`proposals${context.nextSerial()}`);
+  const cte = sql`${proposals} AS (${ownWith} INSERT INTO ${overlay(relation, 'proposals')} AS ${PROPOSAL} ${values} RETURNING ${PROPOSAL})`;
+
+  const arbiters = arbitersOf(context, relation, clause, { from: on + 2, to: action });
+  // The subquery is evaluated once, so rows with a later version were written by this statement.
+  const updatingSince = clauses.set ? '(SELECT pg_catalog.clock_timestamp())' : 'NULL';
+  const setList = [`${ROW} = ${OUTCOME}.${ROW}`, `${INSERTS} = ${OUTCOME}.${INSERTS}`];
+  target.wide = true;
+  const update = [
+    `UPDATE ${overlay(relation, 'sink')} AS ${identifier(target.alias)} SET `,
+    list([...setList, ...(clauses.set ? doUpdate(context, target, relation, clause, clauses.set, clauses.where) : [])]),
+    ` FROM ${proposals}, ${overlay(relation, 'upsert')}(${proposals}.${PROPOSAL}, ${arbiters}, ${updatingSince}) AS ${OUTCOME}`,
+    returning(context, returningClause, clauses.returning, [target]),
+  ];
+  scope.hoist?.(cte);
+  source.replace(insert, scope.hoist ? update : sql`${withClause ? ',' : 'WITH'} ${cte} ${update}`);
+}
+
+function doUpdate(
+  context: Context,
+  target: Range,
+  relation: OverlaidTable,
+  clause: OnConflictClause,
+  set: Span,
+  where: Span | undefined,
+): Fragment[] {
+  const assignments = assignmentsOf(context, relation, clause.targetList, set);
+  refusePartial(assignments, 'ON CONFLICT');
+  const row = (range: Range, field: string): string =>
+    standIn(
+      range,
+      usageOf(range, [clause.targetList, clause.whereClause]),
+      (column) => `(${OUTCOME}.${field}).${column}`,
+    );
+  const from = `FROM ${row(target, ROW)}, ${row({ ...target, name: 'excluded', alias: 'excluded' }, PROPOSAL)}`;
+  const condition = sql`WHERE CASE WHEN NOT ${OUTCOME}.${INSERTS} THEN ${where ? context.source.text(where) : 'true'} END`;
+
+  // Only constants stay outside: anything else must not be evaluated for a row that was inserted.
+  const outside = assignments.filter(({ node, isSubquery }) => isSubquery || 'A_Const' in node || 'ParamRef' in node);
+  const inside = assignments.filter((assignment) => !outside.includes(assignment));
+  const values = inside.map((assignment) => {
+    const [column = lost()] = assignment.columns;
+    return 'SetToDefault' in assignment.node
+      ? `CAST(${column.default ?? 'NULL'} AS ${column.looseType})`
+      : typedValue(assignment);
+  });
+  return [
+    ...outside.map((assignment) => plainAssignment(assignment, from, condition)),
+    sql`(${list([UPDATES, ...inside.map((assignment) => assignment.target)])}) = (SELECT ${list([assignedNames(assignments), ...values])} ${from} ${condition})`,
+  ];
+}
+
+/** An expression for the ids of the indexes whose conflicts the statement handles. */
+function arbitersOf(context: Context, relation: OverlaidTable, clause: OnConflictClause, inference: Span): string {
+  const { infer, action } = clause;
+  const elements = each(infer?.indexElems, 'IndexElem');
+  const columns = new Set(elements.map(({ name }) => name));
+  let indexes: readonly UniqueIndex[] = relation.uniqueIndexes;
+  if (infer?.conname) indexes = indexes.filter(({ constraint }) => constraint === infer.conname);
+  else if (infer) {
+    const isPlain =
+      !infer.whereClause && elements.every(({ name, collation, opclass }) => name && !collation && !opclass);
+    const matches = ({ plainColumns }: UniqueIndex): boolean =>
+      plainColumns?.length === columns.size && plainColumns.every((column) => columns.has(column));
+    indexes = isPlain ? indexes.filter(matches) : [];
+  } else if (action === 'ONCONFLICT_UPDATE') {
+    invalid('42601', 'ON CONFLICT DO UPDATE requires inference specification or constraint name');
+  }
+
+  if (infer && indexes.length === 0) {
+    // Matching expressions and predicates, and saying why nothing matches, is left to the planner.
+    if (findAll(infer, 'ParamRef').length > 0) unsupported('use a parameter in a conflict target', 'Write the value.');
+    const target = context.source.toString(context.source.text(inference));
+    return `(SELECT cow.arbiters(${relation.oid}, ${literal(target)}))`;
+  }
+  if (indexes.some(({ deferrable }) => deferrable)) {
+    invalid('55000', 'ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters');
+  }
+  if (action === 'ONCONFLICT_UPDATE' && indexes.some(({ exclusion }) => exclusion)) {
+    invalid('42809', 'ON CONFLICT DO UPDATE not supported with exclusion constraints');
+  }
+  // With no target, a partition's own indexes count as well.
+  return `${literal(`{${infer ? indexes.map(({ id }) => id).join(',') : ''}}`)}::oid[]`;
+}

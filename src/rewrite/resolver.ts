@@ -1,0 +1,82 @@
+import type { Catalog, Relation, Routine, Schema } from './catalog.js';
+import { OWN_SCHEMAS } from './names.js';
+import type { Environment } from './plan.js';
+import { invalid, unsupported } from './refusal.js';
+
+export interface WrittenName {
+  readonly schemaname?: string;
+  readonly relname?: string;
+}
+
+const OWN_SCHEMA = new RegExp(OWN_SCHEMAS);
+const TEMPORARY_SCHEMA = /^pg_temp(_\d+)?$/;
+
+/** Finds what a name means, as PostgreSQL would. */
+export class Resolver {
+  /** A routine's body can add to these as it is read. */
+  readonly temporary: Set<string>;
+  /** The relations that were found. */
+  readonly relations = new Set<Relation>();
+  /** Those of them that were found through the search path. */
+  readonly unqualified = new Set<Relation>();
+  private readonly path: readonly string[];
+
+  constructor(
+    readonly catalog: Catalog,
+    private readonly environment: Environment,
+  ) {
+    this.temporary = new Set(environment.temporary);
+    const listed = parseSearchPath(environment.searchPath)
+      .map((name) => (name === '$user' ? environment.role : name))
+      .filter((name) => !catalog.schemas.get(name)?.barredRoles.includes(environment.role));
+    this.path = [...['pg_temp', 'pg_catalog'].filter((name) => !listed.includes(name)), ...listed];
+  }
+
+  relation({ schemaname, relname = '' }: WrittenName): Relation | 'temporary' | undefined {
+    if (TEMPORARY_SCHEMA.test(schemaname ?? '')) return 'temporary';
+    if (this.catalog.schemas.get(schemaname ?? '')?.barredRoles.includes(this.environment.role)) {
+      invalid('42501', `permission denied for schema ${schemaname}`);
+    }
+    for (const name of this.candidates(schemaname)) {
+      if (name === 'pg_temp' && this.temporary.has(relname)) return 'temporary';
+      const relation = this.catalog.schemas.get(name)?.relations.get(relname);
+      if (!relation) continue;
+      this.relations.add(relation);
+      if (!schemaname) this.unqualified.add(relation);
+      return relation;
+    }
+    return undefined;
+  }
+
+  /** Argument types are unknown here, so the first schema that has the name is taken to hold the routine. */
+  routine(schemaname: string | undefined, name: string): { schema: Schema; routine: Routine } | undefined {
+    for (const schema of this.schemas(schemaname)) {
+      const routine = schema.routines.get(name);
+      if (routine) return { schema, routine };
+    }
+    return undefined;
+  }
+
+  /** The schemas to search, in order. */
+  schemas(schemaname: string | undefined): Schema[] {
+    return this.candidates(schemaname).flatMap((name) => this.catalog.schemas.get(name) ?? []);
+  }
+
+  /** Where CREATE puts an object. */
+  creationSchema(schemaname: string | undefined): Schema | undefined {
+    return this.schemas(schemaname).find(({ name }) => name !== 'pg_catalog');
+  }
+
+  private candidates(schemaname: string | undefined): readonly string[] {
+    const candidates = schemaname ? [schemaname] : this.path;
+    const own = candidates.find((name) => OWN_SCHEMA.test(name));
+    if (own) unsupported(`use schema "${own}"`, 'It belongs to cowproxy and holds the rows of other sessions.');
+    return candidates;
+  }
+}
+
+function parseSearchPath(setting: string): string[] {
+  return [...setting.matchAll(/"((?:[^"]|"")*)"|[^\s,]+/g)].map(
+    ([bare, quoted]) => quoted?.replaceAll('""', '"') ?? bare.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+  );
+}

@@ -1,0 +1,73 @@
+// Puts the app's own names back into what the server says about the overlay.
+
+import type { Catalog, Relation } from './catalog.js';
+import { OWN_SCHEMAS, stem } from './names.js';
+
+/** The fields of an ErrorResponse or NoticeResponse, by their one-letter codes. */
+export type ErrorFields = Readonly<Record<string, string>>;
+
+const OWN_SCHEMA = new RegExp(OWN_SCHEMAS);
+const OWN_QUALIFIER = /\bcow_(overlay|twins_\d+)\./g;
+const OWN_FRAME = /cow_overlay|\bcow\.|cow\$|\$\d+_[a-z_]+\d*"?\(/;
+
+export function restoreError(fields: ErrorFields, catalog: Catalog): ErrorFields {
+  if (!Object.values(fields).some((text) => /cow|\$\d/.test(text))) return fields;
+  const restored: Record<string, string> = { ...fields };
+  for (const code of ['M', 'D', 'H', 't', 'n', 'W']) {
+    const text = code === 'W' ? withoutOwnFrames(fields.W) : fields[code];
+    if (text) restored[code] = restoreNames(text, catalog);
+    else delete restored[code];
+  }
+  if (OWN_SCHEMA.test(fields.s ?? '')) {
+    // Two transactions raced for a unique value, and the index on the changes table settled it.
+    restored.s = mentioned(fields.t ?? '', catalog)[0]?.schema ?? '';
+    if (restored.D) restored.D = restored.D.replace(SESSION_IN_KEY, '($1)=(');
+  }
+  if (fields.q && OWN_FRAME.test(fields.q)) {
+    delete restored.q;
+    delete restored.p;
+  }
+  return restored;
+}
+
+const SESSION_IN_KEY =
+  /\((?:"cow\$session"|cow\.session_range\("cow\$session"\)), (.*?)\)=\((?:[0-9a-f-]{36}|\[[-\d,]+\)), /g;
+
+function mentioned(text: string, catalog: Catalog): Relation[] {
+  return [...text.matchAll(/\$(\d+)/g)]
+    .flatMap(([, oid]) => catalog.byOid.get(Number(oid)) ?? [])
+    .filter((relation) => text.includes(stem(relation)));
+}
+
+function restoreNames(text: string, catalog: Catalog): string {
+  let restored = text.replace(OWN_QUALIFIER, '');
+  for (const relation of mentioned(text, catalog)) {
+    const escaped = stem(relation).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+    restored = restored.replace(
+      new RegExp(`(?<=for )(?:view|function) (?=${escaped})`),
+      relation.kind === 'view' ? 'view ' : 'table ',
+    );
+    restored = restored.replace(new RegExp(`${escaped}(?:_[a-z0-9_]+)?`), () => relation.name);
+  }
+  return restored;
+}
+
+function withoutOwnFrames(context: string | undefined): string | undefined {
+  return context
+    ?.split(/\n(?=PL\/pgSQL |SQL (?:statement|function|expression) |COPY )/)
+    .filter((frame) => !OWN_FRAME.test(frame))
+    .join('\n');
+}
+
+export interface ColumnOrigin {
+  readonly tableOid: number;
+  readonly attnum: number;
+}
+
+/** Drivers look a result column's table up by these two numbers. */
+export function restoreColumn(tableOid: number, attnum: number, catalog: Catalog): ColumnOrigin | undefined {
+  const relation = catalog.byViewOid.get(tableOid);
+  const column = relation?.columns[attnum - 1];
+  if (!relation || !column) return undefined;
+  return { tableOid: relation.oid, attnum: column.number };
+}

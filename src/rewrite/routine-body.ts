@@ -1,0 +1,112 @@
+// Rewrites SQL that lives in the database: the bodies of routines, and the expressions of defaults, checks and policies.
+
+import { Context, type Options } from './context.js';
+import { effectsOfNode, settingsSetBy } from './effects.js';
+import type { Refusal } from './plan.js';
+import { type Embedded, embeddedSql } from './plpgsql.js';
+import { Refused, raising } from './refusal.js';
+import type { Resolver } from './resolver.js';
+import { Source } from './splice.js';
+import { parse, rewriteStatement } from './statement.js';
+
+export class Body {
+  text = '';
+  /** The rewrite changed something, so the routine needs a twin. */
+  differs = false;
+  changesEnvironment = false;
+  setsSearchPath = false;
+  usesDynamicSql = false;
+  /** A part that cannot run in a session raises when it is reached, and the rest of the routine still works. */
+  readonly refusals: Refusal[] = [];
+
+  constructor(private readonly resolver: Resolver) {}
+
+  statement(text: string, refused: (raise: string) => string): string {
+    try {
+      const context = new Context(text, this.resolver, { inRoutine: true });
+      for (const { stmt } of parse(text)) {
+        if (!stmt) continue;
+        rewriteStatement(context, stmt);
+        this.changesEnvironment ||= context.changesEnvironment || effectsOfNode(stmt).changesEnvironment;
+        this.setsSearchPath ||= settingsSetBy(stmt).some(({ name }) => name === 'search_path');
+      }
+      const { sql } = context.source.render();
+      this.differs ||= sql !== text;
+      return sql;
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      this.differs = true;
+      this.refusals.push(error.refusal);
+      return refused(raising(error.refusal));
+    }
+  }
+
+  expression(text: string): string {
+    return this.statement(SELECT + text, (raise) => SELECT + raise).slice(SELECT.length);
+  }
+}
+
+const SELECT = 'SELECT ';
+
+export function rewriteSqlBody(text: string, resolver: Resolver): Body {
+  const body = new Body(resolver);
+  const source = new Source(text);
+  for (const span of source.tokens.split(source.all, ';')) {
+    const original = source.toString(source.text(span));
+    // The original stays behind the refusal, because the last statement must have the routine's result type.
+    if (original)
+      source.replace(
+        span,
+        body.statement(original, (raise) => `SELECT ${raise}; ${original}`),
+      );
+  }
+  body.text = source.render().sql;
+  return body;
+}
+
+export function rewritePlpgsql(text: string, resolver: Resolver): Body {
+  const body = new Body(resolver);
+  const source = new Source(text);
+  for (const embedded of embeddedSql(source.tokens))
+    source.replace(embedded.span, rewriteEmbedded(body, source, embedded));
+  body.text = source.render().sql;
+  return body;
+}
+
+function rewriteEmbedded(body: Body, source: Source, embedded: Embedded): string {
+  const { from, to } = embedded.span;
+  const textOf = (start: number, end: number): string => source.toString(source.text({ from: start, to: end }));
+  switch (embedded.kind) {
+    case 'expression':
+      return body.expression(textOf(from, to));
+    case 'perform':
+      return `PERFORM ${body.expression(textOf(from + 1, to))}`;
+    case 'query':
+      return body.statement(textOf(from, to), (raise) => SELECT + raise);
+    case 'dynamic':
+      body.differs = body.usesDynamicSql = body.changesEnvironment = true;
+      return `cow.checked_sql(${body.expression(textOf(from, to))})`;
+    case 'statement': {
+      const { into = { from: to, to } } = embedded;
+      const original = `${textOf(from, into.from)} ${textOf(into.to, to)}`.trim();
+      let target = ` ${textOf(into.from, into.to)}`;
+      const rewritten = body.statement(original, (raise) => {
+        target = '';
+        return `PERFORM ${raise}`;
+      });
+      return (rewritten + target).trimEnd();
+    }
+  }
+}
+
+/** Throws Refused. */
+export function rewriteQuery(text: string, resolver: Resolver, options: Options = {}): string {
+  const context = new Context(text, resolver, options);
+  for (const { stmt } of parse(text)) if (stmt) rewriteStatement(context, stmt);
+  return context.source.render().sql;
+}
+
+/** Throws Refused. */
+export function rewriteExpression(text: string, resolver: Resolver): string {
+  return rewriteQuery(SELECT + text, resolver).slice(SELECT.length);
+}

@@ -1,0 +1,147 @@
+// FOR UPDATE and its kin lock nothing through a view. The query becomes: find and sort the rows, lock them one by one,
+// compute the output from their latest versions, and only then apply LIMIT.
+
+import type { LockClauseStrength, LockWaitPolicy, ResTarget, SelectStmt } from 'libpg-query';
+import { literal } from '../quote.js';
+import { usageOf } from './column-reference.js';
+import type { Context, Range } from './context.js';
+import { isAggregate } from './function-call.js';
+import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
+import { hidden } from './names.js';
+import { as, descend, each, findAll, names, partsOf } from './nodes.js';
+import { PinnedFrom } from './pinned-from.js';
+import { invalid, unsupported } from './refusal.js';
+import { clausesOf, type SelectClauses } from './select.js';
+import { type Fragment, list, sql } from './splice.js';
+import { expandStar, starOf } from './stars.js';
+import { lost } from './tokens.js';
+
+type Locks = ReadonlyMap<Range, { strength: Strength; wait: Wait }>;
+
+const STRENGTHS = new Map<LockClauseStrength, Strength>([
+  ['LCS_FORKEYSHARE', 'key share'],
+  ['LCS_FORSHARE', 'share'],
+  ['LCS_FORNOKEYUPDATE', 'no key update'],
+  ['LCS_FORUPDATE', 'update'],
+]);
+const WAITS = new Map<LockWaitPolicy, Wait>([
+  ['LockWaitBlock', 'wait'],
+  ['LockWaitSkip', 'skip locked'],
+  ['LockWaitError', 'nowait'],
+]);
+
+export function locksOf(context: Context, select: SelectStmt, ranges: readonly Range[]): Locks {
+  const clauses = each(select.lockingClause, 'LockingClause');
+  const lockedNames = (clause: (typeof clauses)[number]): string[] =>
+    each(clause.lockedRels, 'RangeVar').map(({ relname = '' }) => relname);
+  const locks = new Map<Range, { strength: Strength; wait: Wait }>();
+  for (const range of ranges) {
+    const applying = clauses.filter((clause) => !clause.lockedRels || lockedNames(clause).includes(range.name));
+    // Of several clauses, the strongest lock and the least patient wait win.
+    const strength = [...STRENGTHS].findLast(([code]) => applying.some((clause) => clause.strength === code))?.[1];
+    const wait = [...WAITS].findLast(([code]) => applying.some((clause) => clause.waitPolicy === code))?.[1];
+    if (!strength || !wait) continue;
+    if (range.relation) locks.set(range, { strength, wait });
+    const hasTables = 'RangeSubselect' in range.node && findAll(range.node, 'RangeVar').length > 0;
+    if (hasTables || range.relation?.keyCount === 0) {
+      unsupported(`lock rows through "${range.name}"`, 'Put the locking clause on a query of the table itself.');
+    }
+  }
+  for (const [range, { strength }] of locks) {
+    const clause = `FOR ${strength.toUpperCase()}`;
+    const missing = clauses.flatMap(lockedNames).find((name) => !ranges.some((other) => other.name === name));
+    if (missing) invalid('42P01', `relation "${missing}" in ${clause} clause not found in FROM clause`);
+    if (range.nullable) invalid('0A000', `${clause} cannot be applied to the nullable side of an outer join`);
+    const obstacle = obstacleToLocking(context, select);
+    if (obstacle) invalid('0A000', `${clause} is not allowed with ${obstacle}`);
+  }
+  return locks;
+}
+
+function obstacleToLocking(context: Context, select: SelectStmt): string | undefined {
+  if (select.distinctClause) return 'DISTINCT clause';
+  if (select.groupClause) return 'GROUP BY clause';
+  if (select.havingClause) return 'HAVING clause';
+  if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') return 'WITH TIES in a cowproxy session';
+  let obstacle: string | undefined;
+  descend([select.targetList, select.sortClause], (node) => {
+    if (isAggregate(context, node)) obstacle = 'aggregate functions';
+    if (as(node, 'FuncCall')?.over) obstacle ??= 'window functions';
+    return !('SubLink' in node);
+  });
+  return obstacle;
+}
+
+export function rewriteRowLocks(context: Context, select: SelectStmt, ranges: readonly Range[], locks: Locks): void {
+  const { source } = context;
+  const clauses = clausesOf(context, select);
+  if (!clauses.for || !clauses.select || !clauses.from || (select.sortClause && !clauses.order)) lost();
+  const clause = (keyword: Exclude<keyof SelectClauses, 'all'>, words: string = keyword): Fragment => {
+    const span = clauses[keyword];
+    return span ? sql` ${words.toUpperCase()} ${source.text(span)}` : '';
+  };
+
+  const pinned = new PinnedFrom(context, ranges);
+  const held = new Map<Range, RowLock>();
+  const taking = [...locks].map(([range, { strength, wait }]) => {
+    const lock = new RowLock(range.relation ?? lost(), pinned.row(range), context.nextSerial());
+    held.set(range, lock);
+    return lock.take(literal(strength), wait);
+  });
+  const replayed = pinned.replay(select.fromClause ?? [], (range) => {
+    const lock = held.get(range);
+    if (!lock && !range.wide) return undefined;
+    // USING and NATURAL name columns without a reference to them.
+    const usage = usageOf(range, select);
+    const columns = new Set([...range.columns, ...usage.columns]);
+    return standIn(range, { ...usage, columns }, (column) => lock?.latest(column) ?? `${pinned.row(range)}.${column}`);
+  });
+
+  const outputs = [...sortKeys(context, select, ranges, clauses), ...pinned.columns];
+  const sorted = sql`SELECT ${list(outputs)}${clause('from')}, ${list(pinned.captures)}${clause('where')}${clause('order', 'order by')} OFFSET 0`;
+  const found = sql`(SELECT ${list(pinned.columns)} FROM (${sorted}) AS ${pinned.alias}) AS ${pinned.alias}`;
+  const condition = recheck([...held.values()], clauses.where && source.text(clauses.where));
+  const result = hidden('result');
+  const latest = sql`LATERAL (SELECT ${targets(context, select, ranges, clauses)} FROM ${replayed} WHERE ${condition} OFFSET 0) AS ${result}`;
+  source.replace(
+    clauses.all,
+    sql`SELECT ${result}.*${clause('into')} FROM ${list([found, ...taking, latest])}${clause('limit')}${clause('offset')}${clause('fetch')}`,
+  );
+}
+
+/** A stand-in shows system columns if the query names them, and then a star must not. */
+function targets(context: Context, select: SelectStmt, ranges: readonly Range[], clauses: SelectClauses): Fragment {
+  const namesSystemColumns = ranges.some((range) => usageOf(range, select).systemColumns);
+  return list(
+    targetsOf(context, select, clauses).map(([target, text]) => {
+      const star = namesSystemColumns && starOf(target);
+      return star ? expandStar(star, ranges, select.fromClause) : text;
+    }),
+  );
+}
+
+/** The outputs that ORDER BY refers to. The others are computed once, after the lock, since they may be volatile. */
+function sortKeys(context: Context, select: SelectStmt, ranges: readonly Range[], clauses: SelectClauses): Fragment[] {
+  const keys = each(select.sortClause, 'SortBy').map(({ node }) => node);
+  const byPosition = keys.some((key) => as(key, 'A_Const'));
+  const byName = keys.flatMap((key) => names(as(key, 'ColumnRef')?.fields));
+  return targetsOf(context, select, clauses).flatMap(([target, text]) => {
+    const star = starOf(target);
+    if (star) return byPosition ? [expandStar(star, ranges, select.fromClause)] : [];
+    return byPosition || byName.includes(outputName(target)) ? [text] : [];
+  });
+}
+
+function targetsOf({ tokens, source }: Context, select: SelectStmt, clauses: SelectClauses): [ResTarget, Fragment][] {
+  const spans = tokens.split(clauses.select ?? lost());
+  return each(select.targetList, 'ResTarget').map((target, index) => [
+    target,
+    source.text({ from: tokens.at(target.location), to: (spans[index] ?? lost()).to }),
+  ]);
+}
+
+function outputName({ name, val }: ResTarget): string {
+  const value = as(val, 'TypeCast')?.arg ?? val;
+  const reference = as(value, 'ColumnRef');
+  return name ?? (reference ? partsOf(reference).column : names(as(value, 'FuncCall')?.funcname).at(-1)) ?? '';
+}

@@ -1,0 +1,32 @@
+import type { ConstraintsSetStmt } from 'libpg-query';
+import { qualified } from '../quote.js';
+import { LANE_SETTING, OPERATION_SETTING, SESSION_SETTING } from '../settings.js';
+import type { Context } from './context.js';
+import { OVERLAY_SCHEMA } from './names.js';
+import { each } from './nodes.js';
+import { unsupported } from './refusal.js';
+
+export function checkSetting(name: string, value: string | undefined): void {
+  const setting = name.toLowerCase();
+  if (setting === 'session_replication_role' && value?.toLowerCase() !== 'origin') {
+    unsupported(`set ${setting}`, 'It would switch off the triggers that keep writes inside the session.');
+  }
+  if (setting === LANE_SETTING) {
+    unsupported(`set ${setting}`, `Name the lane when you connect, or use SET ${SESSION_SETTING}.`);
+  }
+  if (setting.startsWith('cow.') && setting !== SESSION_SETTING && setting !== OPERATION_SETTING) {
+    unsupported(`set ${setting}`, `Clients can set ${SESSION_SETTING} and ${OPERATION_SETTING}.`);
+  }
+}
+
+/** In the overlay, constraint triggers stand for the app's deferrable constraints. */
+export function rewriteSetConstraints(context: Context, { constraints }: ConstraintsSetStmt): void {
+  for (const { schemaname, relname = '', location } of each(constraints, 'RangeVar')) {
+    const schemas = context.resolver.schemas(schemaname);
+    const triggers = schemas.map(({ deferrableConstraints }) => deferrableConstraints.get(relname)).find(Boolean);
+    if (!triggers) continue;
+    const from = context.tokens.at(location);
+    const standIns = triggers.map((name) => qualified({ schema: OVERLAY_SCHEMA, name }));
+    context.source.replace({ from, to: context.tokens.afterName(from) }, standIns.join(', '));
+  }
+}

@@ -1,0 +1,116 @@
+// UPDATE and DELETE. The lock is taken in the SET list, which PostgreSQL evaluates only for rows that passed every
+// condition. DELETE has no such place, so it becomes an UPDATE of a hidden column.
+
+import type { DeleteStmt, Node, RangeVar, ReturningClause, UpdateStmt, WithClause } from 'libpg-query';
+import { identifier, literal } from '../quote.js';
+import { type Assignment, assignedNames, assignmentsOf, typedValue } from './assignments.js';
+import type { Overlaid, WriteCommand } from './catalog.js';
+import { usageOf } from './column-reference.js';
+import type { Context, Range, Scope } from './context.js';
+import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
+import { RowLock, recheck, standIn } from './latest-row.js';
+import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
+import { findAll } from './nodes.js';
+import { invalid, unsupported } from './refusal.js';
+import { refuseOldAndNew, returning, withTypedRow } from './returning.js';
+import { type Fragment, list, sql } from './splice.js';
+import { lost } from './tokens.js';
+import { reportCommand, visit, visitWith } from './visit.js';
+
+interface Change {
+  readonly relation?: RangeVar;
+  readonly withClause?: WithClause;
+  readonly targetList?: Node[];
+  readonly fromClause?: Node[];
+  readonly whereClause?: Node;
+  readonly returningClause?: ReturningClause;
+}
+
+export function rewriteUpdate(context: Context, statement: UpdateStmt, scope: Scope): void {
+  rewriteChange(context, 'UPDATE', statement, scope);
+}
+
+export function rewriteDelete(context: Context, { usingClause, ...statement }: DeleteStmt, scope: Scope): void {
+  rewriteChange(context, 'DELETE', { ...statement, fromClause: usingClause }, scope);
+}
+
+/** Whether a write to a view's twin can be left to PostgreSQL, because the twins of the app's triggers do it. */
+export function isLeftToTriggers(relation: Overlaid, command: WriteCommand): boolean {
+  if (relation.kind !== 'view') return false;
+  if (relation.triggered.includes(command)) return true;
+  if (relation.keyCount > 0) return false;
+  const action = { INSERT: 'insert into', UPDATE: 'update', DELETE: 'delete from' }[command];
+  return invalid('55000', `cannot ${action} view "${relation.name}"`);
+}
+
+function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement: Change, outer: Scope): void {
+  const { relation: table = {}, withClause, ...body } = statement;
+  const scope = visitWith(context, withClause, outer);
+  const target = tableRange(context, table, context.writable(table));
+  const others = rangesOf(context, body.fromClause, scope);
+  rewriteRanges(context, others, body);
+  visit(context, body, within(scope, [target, ...others]));
+  const { relation } = target;
+  if (!relation) return;
+  if (isLeftToTriggers(relation, command)) {
+    replaceTable(context, target, overlay(relation, 'view'));
+    return;
+  }
+  if (body.whereClause && 'CurrentOfExpr' in body.whereClause) {
+    unsupported('use WHERE CURRENT OF', 'Fetch the primary key and name it in the condition.');
+  }
+  if (command === 'DELETE') {
+    refuseOldAndNew(context, body.returningClause, [target, ...others], command);
+    reportCommand(context, outer, command);
+  }
+
+  const { tokens, source } = context;
+  const name = context.spanOf(table);
+  const whole = tokens.rest(tokens.findBack(name.from, command.toLowerCase()));
+  const fromKeyword = command === 'UPDATE' ? 'from' : 'using';
+  const keywords = [...(command === 'UPDATE' ? ['set'] : []), fromKeyword, 'where', 'returning'];
+  const clauses = tokens.clauses({ from: name.to, to: whole.to }, keywords);
+  const assignments =
+    command === 'UPDATE' ? assignmentsOf(context, relation, body.targetList, clauses.set ?? lost()) : [];
+  const condition = clauses.where && source.text(clauses.where);
+  const joined = clauses[fromKeyword];
+  target.wide = true;
+  source.replace(whole, [
+    `UPDATE ${overlay(relation, 'rows')} AS ${identifier(target.alias)} SET `,
+    lockedSetList(context, target, relation, assignments, condition, body),
+    joined ? sql` FROM ${source.text(joined)}` : '',
+    condition ? sql` WHERE ${withTypedRow(target, body.whereClause, condition)}` : '',
+    returning(context, body.returningClause, clauses.returning, [target, ...others], body.fromClause),
+  ]);
+}
+
+function lockedSetList(
+  context: Context,
+  target: Range,
+  relation: Overlaid,
+  assignments: readonly Assignment[],
+  condition: Fragment | undefined,
+  { targetList, whereClause }: Change,
+): Fragment {
+  const deleting = assignments.length === 0;
+  const lock = new RowLock(relation, identifier(target.alias), context.nextSerial());
+  const latest = standIn(target, usageOf(target, [targetList, whereClause]), (column) => lock.latest(column));
+  const from = sql`FROM ${lock.take(literal(deleting ? 'update' : 'no key update'), 'wait')}, LATERAL ${latest}`;
+  const where = sql`WHERE ${recheck([lock], condition)}`;
+  // A value that reads no column stays where PostgreSQL can infer its type from the target.
+  const reading = assignments.filter(({ node, isSubquery }) => !isSubquery && findAll(node, 'ColumnRef').length > 0);
+  const others = assignments.filter((assignment) => !reading.includes(assignment));
+  const targets = [deleting ? DELETES : UPDATES, MOVED, ...reading.map((assignment) => assignment.target)];
+  const values = [deleting ? 'true' : assignedNames(assignments), lock.is('moved'), ...reading.map(typedValue)];
+  return list([
+    ...others.map((assignment) => plainAssignment(assignment, from, where)),
+    sql`(${list(targets)}) = (SELECT ${list(values)} ${from} ${where})`,
+  ]);
+}
+
+/** `from` and `where` supply the row that a subquery reads. */
+export function plainAssignment({ target, value, isSubquery }: Assignment, from: Fragment, where: Fragment): Fragment {
+  if (!isSubquery) return sql`${target} = ${value}`;
+  const values = hidden('values');
+  return sql`(${target}) = (SELECT ${values}.* ${from}, LATERAL ${value} AS ${values} ${where})`;
+}
