@@ -1,7 +1,10 @@
 import { CowproxyError } from '../errors.js';
 
 /** The most row writes that a session may have and still be scored. */
-export const MAX_WRITES = 200_000;
+export const MAX_WRITES = 100_000;
+
+/** A step is a look at one pair of rows, or at one character of two texts that differ. */
+const MAX_STEPS = 200_000_000;
 
 export function requireScorableSize(session: string, writes: number): void {
   if (writes <= MAX_WRITES) return;
@@ -10,4 +13,19 @@ export function requireScorableSize(session: string, writes: number): void {
     `session ${JSON.stringify(session)} has more than ${MAX_WRITES.toLocaleString('en')} row writes, the most that can be scored`,
     'Split the workflow, or load bulk data in a session of its own and fork that.',
   );
+}
+
+/** Bounds the work that grows faster than a session does. It counts steps, not time, so that every machine agrees. */
+export class Effort {
+  steps = 0;
+
+  spend(steps: number): void {
+    this.steps += steps;
+    if (this.steps <= MAX_STEPS) return;
+    throw new CowproxyError(
+      'too-large',
+      'the sessions have too many inserted rows, or too much text, that differ to be compared',
+      'In a rules file, ignore the columns that always differ (`cowproxy calibrate` finds them), or compare long text as `exact`.',
+    );
+  }
 }

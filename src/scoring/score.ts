@@ -1,13 +1,105 @@
 import { CowproxyError } from '../errors.js';
+import { mean } from './collections.js';
+import { ValueComparer } from './compare/values.js';
+import { diffOf } from './diff.js';
+import { findingsOf } from './findings/index.js';
+import { Effort, requireScorableSize } from './limits.js';
+import { agentCowMethod } from './profiles/agent-cow.js';
+import { defaultMethod } from './profiles/default.js';
+import type { Method } from './profiles/method.js';
 import type { Recording } from './recording.js';
-import type { RowChange, Score, ScoreOptions } from './types.js';
+import { describeChange, detourOf, finalChanges, netChange } from './rows/changes.js';
+import { readSession } from './rows/history.js';
+import { describeTables } from './rows/tables.js';
+import {
+  type OperationScore,
+  PROFILES,
+  type Profile,
+  type RowChange,
+  SCORING_VERSION,
+  type Score,
+  type ScoreOptions,
+} from './types.js';
+import { scoreOperations, similarityOf, structOf } from './utilities.js';
+import { driftWarnings, shapeWarnings } from './warnings.js';
 
-/** Scores an agent's session against a truth, or against the best of several. */
-export function score(_agent: Recording, _truth: Recording | readonly Recording[], _options: ScoreOptions = {}): Score {
-  throw new CowproxyError('unavailable', 'scoring is not built yet', 'Use a later commit.');
+const METHODS: Record<Profile, Method> = { default: defaultMethod, 'agent-cow': agentCowMethod };
+
+/**
+ * Scores an agent's session against a truth. Of several accepted truths the best counts: one that passes, else the
+ * highest `overall`, else the first. It does no I/O and runs to its end, so a server calls it in a worker thread.
+ */
+export function score(agent: Recording, truth: Recording | readonly Recording[], options: ScoreOptions = {}): Score {
+  const truths = [truth].flat();
+  if (truths.length === 0)
+    throw new CowproxyError('invalid', 'there is no truth to score against', 'Give at least one.');
+  if (options.profile !== undefined && !PROFILES.includes(options.profile)) {
+    const message = `there is no profile ${JSON.stringify(options.profile)}`;
+    throw new CowproxyError('invalid', message, `Use one of: ${PROFILES.join(', ')}.`);
+  }
+  for (const { session, writes } of [agent, ...truths]) requireScorableSize(session, writes.length);
+  return truths
+    .map((each) => scoreAgainst(agent, each, options))
+    .reduce((best, next) => ((Number(next.pass) - Number(best.pass) || next.overall - best.overall) > 0 ? next : best));
 }
 
-/** What a session changed, row by row. */
-export function netChanges(_recording: Recording, _options: ScoreOptions = {}): RowChange[] {
-  throw new CowproxyError('unavailable', 'scoring is not built yet', 'Use a later commit.');
+/** What a session changed, row by row, as the `default` profile sees it. */
+export function netChanges(recording: Recording, { rules = {} }: Pick<ScoreOptions, 'rules'> = {}): RowChange[] {
+  requireScorableSize(recording.session, recording.writes.length);
+  const { histories } = readSession(recording, describeTables([recording], rules), defaultMethod.covers);
+  return finalChanges(histories, netChange).map(describeChange);
+}
+
+function scoreAgainst(recording: Recording, truthRecording: Recording, options: ScoreOptions): Score {
+  const { profile = 'default', rules = {} } = options;
+  const method = METHODS[profile];
+  const values = new ValueComparer(options, new Effort());
+  const tables = describeTables([truthRecording, recording], rules);
+  const truthSession = readSession(truthRecording, tables, method.covers);
+  const session = readSession(recording, tables, method.covers);
+  const truth = finalChanges(truthSession.histories, method.reduce);
+  const agent = finalChanges(session.histories, method.reduce);
+
+  const matches = method.match(truth, agent, values);
+  const tally = method.tally(truth, session.histories, matches, values);
+  const operations = scoreOperations({ recording, session, method, tally, truthChanges: truth.length, matches });
+  const diff = diffOf(truth, agent, matches, values);
+  const detours = session.histories.flatMap((history) => detourOf(history) ?? []);
+
+  const matched = matches.length;
+  const struct = structOf(matched, truth.length, agent.length);
+  const content = mean(matches.map(similarityOf)) ?? Number(diff.length === 0);
+  const precision = agent.length === 0 ? 1 : matched / agent.length;
+  const recall = truth.length === 0 ? 1 : matched / truth.length;
+  const weights = rules.weights ?? { struct: 1, content: 1 };
+  const pass =
+    diff.every(({ status, columns }) => status === 'matched' && columns.every((column) => column.pass)) &&
+    !recording.writes.some(({ shape }) => tables.get(shape)?.forbidden);
+  return {
+    version: SCORING_VERSION,
+    profile,
+    session: recording.session,
+    truth: truthRecording.session,
+    pass,
+    overall: (weights.struct * struct + weights.content * content) / (weights.struct + weights.content),
+    struct,
+    content,
+    precision,
+    recall,
+    f1: precision + recall === 0 ? 0 : (2 * precision * recall) / (precision + recall),
+    efficiency: efficiencyOf(operations, truthSession.operations.length),
+    counts: { matched, missing: truth.length - matched, extra: agent.length - matched },
+    operations,
+    exactUtilities: tally.exact,
+    findings: findingsOf({ recording, tables, diff, detours, pass }),
+    warnings: [...shapeWarnings(tables.values()), ...driftWarnings(truthSession.histories, session.histories)],
+    diff,
+    detours,
+  };
+}
+
+function efficiencyOf(operations: readonly OperationScore[], truthOperations: number): number {
+  if (operations.length === 0) return 1;
+  const wasted = operations.filter((operation) => operation.wasted).length;
+  return Math.min(1, truthOperations / operations.length) * (1 - wasted / operations.length);
 }

@@ -27,7 +27,7 @@ export interface RowChange {
   /** With its schema, unless that is `public`. */
   readonly table: string;
   readonly kind: ChangeKind;
-  /** Empty for a table with no key. */
+  /** In a table with no key, all the columns. */
   readonly key: Fields;
   /** The number of the operation that wrote the row last. */
   readonly operation: number;
@@ -144,6 +144,8 @@ export interface Score {
   readonly counts: Counts;
   /** The agent's operations that committed a write, in order. */
   readonly operations: readonly OperationScore[];
+  /** False if the session was too large to pair its inserts anew after each operation, so the final pairs were used. */
+  readonly exactUtilities: boolean;
   /** The gravest kinds first. */
   readonly findings: readonly Finding[];
   readonly warnings: readonly Warning[];

@@ -1,0 +1,67 @@
+// How alike two values of one column are.
+import { CowproxyError } from '../../errors.js';
+import type { Effort } from '../limits.js';
+import type { Cell } from '../rows/images.js';
+import type { Column } from '../rows/tables.js';
+import type { ScoreOptions } from '../types.js';
+import { withinTolerance } from './decimal.js';
+import { Letters, textRatio, textRatioBound } from './text.js';
+
+export class ValueComparer {
+  /** The `agent-cow` profile hides popular letters, and gives partial credit even to text in a foreign key. */
+  private readonly asAgentCow: boolean;
+
+  constructor(
+    private readonly options: ScoreOptions,
+    readonly effort: Effort,
+  ) {
+    this.asAgentCow = options.profile === 'agent-cow';
+  }
+
+  /** With `bound`, the answer is quick but may be too high. */
+  similarity(column: Column, truth: Cell, agent: Cell, bound = false): number {
+    if (truth.canonical === agent.canonical) return 1;
+    if (truth.text === null || agent.text === null) return 0;
+    if (this.isText(column)) {
+      truth.letters ??= new Letters(truth.text);
+      agent.letters ??= new Letters(agent.text);
+      return bound
+        ? textRatioBound(truth.letters, agent.letters)
+        : textRatio(truth.letters, agent.letters, this.effort, this.asAgentCow);
+    }
+    const { comparison } = column;
+    if (typeof comparison !== 'object') return 0;
+    if ('tolerance' in comparison) return Number(withinTolerance(truth.text, agent.text, comparison.tolerance));
+    return bound ? 1 : this.call(comparison.function, truth.text, agent.text);
+  }
+
+  passes(column: Column, similarity: number): boolean {
+    const graded = this.isText(column) || typeof column.comparison === 'object';
+    return similarity === 1 || (graded && similarity > 0 && similarity >= (this.options.rules?.passingSimilarity ?? 1));
+  }
+
+  private isText({ comparison, category, declared }: Column): boolean {
+    return comparison === undefined ? category === 'S' && (!declared || this.asAgentCow) : comparison === 'text';
+  }
+
+  private call(name: string, truth: string, agent: string): number {
+    const refuse = (problem: string, cause?: unknown): CowproxyError =>
+      new CowproxyError(
+        'invalid',
+        `the comparator ${name} ${problem}`,
+        'A comparator takes two strings, the truth first, and returns a number from 0 to 1.',
+        { cause },
+      );
+    const comparator = this.options.comparators?.[name];
+    if (!comparator) throw refuse('is not among the `comparators` of the options');
+    let result: unknown;
+    try {
+      result = comparator(truth, agent);
+    } catch (error) {
+      throw refuse(`threw ${error}`, error);
+    }
+    const similarity = typeof result === 'boolean' ? Number(result) : result;
+    if (typeof similarity === 'number' && similarity >= 0 && similarity <= 1) return similarity;
+    throw refuse(`returned ${String(result)}`);
+  }
+}

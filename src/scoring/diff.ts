@@ -1,0 +1,65 @@
+// The rows behind a score.
+import type { ValueComparer } from './compare/values.js';
+import type { Match } from './profiles/method.js';
+import { type Change, describeChange, keyOf } from './rows/changes.js';
+import type { RowDiff, RowSide } from './types.js';
+import { similarityOf } from './utilities.js';
+
+/** The truth's changes in their order, each matched or missing, and then the agent's extra ones. */
+export function diffOf(truth: Change[], agent: Change[], matches: Match[], values: ValueComparer): RowDiff[] {
+  const byChange = new Map<Change, Match>();
+  for (const match of matches) byChange.set(match.truth, match).set(match.agent, match);
+  return [
+    ...truth.map((change) => {
+      const match = byChange.get(change);
+      return match ? matchedRow(match, values) : unmatchedRow(change, 'missing');
+    }),
+    ...agent.filter((change) => !byChange.has(change)).map((change) => unmatchedRow(change, 'extra')),
+  ];
+}
+
+function sideOf(change: Change): RowSide {
+  return { key: keyOf(change), operation: change.operation };
+}
+
+function matchedRow(match: Match, values: ValueComparer): RowDiff {
+  const { truth, agent } = match;
+  const columns = match.columns.map(({ column, similarity }) => ({
+    name: column.name,
+    before: agent.before?.[column.index]?.text ?? null,
+    truth: truth.image[column.index]?.text ?? null,
+    agent: agent.image[column.index]?.text ?? null,
+    similarity,
+    pass: values.passes(column, similarity),
+  }));
+  return {
+    status: 'matched',
+    table: truth.table.name,
+    kind: truth.kind,
+    truth: sideOf(truth),
+    agent: sideOf(agent),
+    similarity: similarityOf(match),
+    columns,
+  };
+}
+
+function unmatchedRow(change: Change, status: 'missing' | 'extra'): RowDiff {
+  const { table, kind, columns } = describeChange(change);
+  const inTruth = status === 'missing';
+  return {
+    status,
+    table,
+    kind,
+    truth: inTruth ? sideOf(change) : null,
+    agent: inTruth ? null : sideOf(change),
+    similarity: null,
+    columns: columns.map(({ name, before, after }) => ({
+      name,
+      before,
+      truth: inTruth ? after : before,
+      agent: inTruth ? before : after,
+      similarity: null,
+      pass: false,
+    })),
+  };
+}

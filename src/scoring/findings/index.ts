@@ -1,0 +1,60 @@
+// What went wrong, in plain words.
+import { groupBy } from '../collections.js';
+import type { Recording, Shape } from '../recording.js';
+import type { Table } from '../rows/tables.js';
+import type { Detour, Finding, RowDiff } from '../types.js';
+import { counted, describeKey, listSome } from '../wording.js';
+import { rowFindings } from './rows.js';
+import { statementFindings } from './statements.js';
+
+interface Evidence {
+  readonly recording: Recording;
+  readonly tables: ReadonlyMap<Shape, Table>;
+  readonly diff: readonly RowDiff[];
+  readonly detours: readonly Detour[];
+  readonly pass: boolean;
+}
+
+export function findingsOf({ recording, tables, diff, detours, pass }: Evidence): Finding[] {
+  return [
+    ...forbiddenWrites(recording, tables),
+    ...rowFindings(diff),
+    ...undoneDetours(detours),
+    ...statementFindings(recording, diff, pass),
+  ];
+}
+
+function forbiddenWrites({ writes }: Recording, tables: ReadonlyMap<Shape, Table>): Finding[] {
+  const forbidden = writes.flatMap(({ shape, operation }) => {
+    const table = tables.get(shape);
+    return table?.forbidden ? [{ table: table.name, operation: operation + 1 }] : [];
+  });
+  return [...groupBy(forbidden, ({ table, operation }) => `${operation} ${table}`).values()].map((group) => ({
+    kind: 'forbidden-write',
+    message: `Made ${counted(group.length, 'write')} to ${group[0].table}, which must not be touched.`,
+    ...group[0],
+    rows: [],
+  }));
+}
+
+/** What comes and goes within one operation is the app's way of working, and no mistake of the agent's. */
+function undoneDetours(detours: readonly Detour[]): Finding[] {
+  const undone = detours.filter(({ kind, operations }) => kind !== 'rewritten' && operations.length > 1);
+  const groups = groupBy(undone, ({ table, kind, operations }) => `${kind} ${operations} ${table}`);
+  return [...groups.values()].map((group) => {
+    const [{ table, kind, operations }] = group;
+    const [did, undid] = kind === 'changed-back' ? ['Changed', 'undid that'] : ['Created', 'deleted that again'];
+    const keys = listSome(
+      group.map(({ key }) => describeKey(key)),
+      3,
+      '; ',
+    );
+    return {
+      kind: 'undone-detour',
+      message: `${did} ${counted(group.length, 'row')} of ${table} (${keys}) and ${undid} in operation ${operations.at(-1)}.`,
+      operation: operations[0] ?? null,
+      table,
+      rows: [],
+    };
+  });
+}

@@ -1,0 +1,121 @@
+// Pairs the inserts of two sessions: twins, then the rows with generated keys, parents first, then all the others.
+import { groupBy, zip } from '../collections.js';
+import type { ValueComparer } from '../compare/values.js';
+import type { Change } from '../rows/changes.js';
+import { literalOf, tokenOf } from '../rows/images.js';
+import type { Table } from '../rows/tables.js';
+import { assign, type Weigh } from './assignment.js';
+import { kinshipUnder } from './kinship.js';
+import { Pairs } from './pairs.js';
+import { References } from './references.js';
+import { type Candidates, sameValues } from './same-values.js';
+import { pairTwins } from './twins.js';
+
+/** Small enough that children never outweigh a row's own columns. */
+const KINSHIP_WEIGHT = 1e-7;
+
+/** Tables that refer to themselves or to one another are paired again, in the light of the last pairing. */
+const MAX_PASSES = 4;
+
+type Pair = [truth: Change, agent: Change];
+
+/** An update takes part if it may point at a new row, since it then helps to break ties. */
+export function bearsOnPairing({ kind, changed }: Change): boolean {
+  return kind === 'insert' || changed.some(({ targets }) => targets.length > 0);
+}
+
+export function pairInserts(truth: readonly Change[], agent: readonly Change[], values: ValueComparer): Pairs {
+  const pairs = new Pairs(new References(truth, agent), values);
+  pairTwins(truth, agent, pairs);
+
+  const leftIn = (changes: readonly Change[]) =>
+    groupBy(pairs.unpaired(changes.filter(({ kind }) => kind === 'insert')), ({ table }) => table);
+  const agentLeft = leftIn(agent);
+  const left = new Map<Table, Candidates>();
+  for (const [table, rows] of leftIn(truth)) left.set(table, { truth: rows, agent: agentLeft.get(table) ?? [] });
+
+  pairGenerated(new Map([...left].filter(([table]) => table.generatedKey)), pairs);
+  for (const [table, rows] of left) if (!table.generatedKey) pairByKey(table, rows, pairs);
+  return pairs;
+}
+
+function pairGenerated(left: Map<Table, Candidates>, pairs: Pairs): void {
+  const { order, cyclic } = parentsFirst(left, pairs.references);
+  for (const table of left.keys()) pairs.undecided.add(table);
+  for (let pass = 1, settled = false; !settled && pass <= (cyclic ? MAX_PASSES : 1); pass++) {
+    settled = pass > 1;
+    for (const [table, rows] of order) {
+      const chosen = bestPairs(table, rows, pairs);
+      settled &&= chosen.every(([truth, agent]) => pairs.partner(truth) === agent);
+      for (const row of [...rows.truth, ...rows.agent]) pairs.remove(row);
+      for (const pair of chosen) pairs.add(...pair);
+      pairs.undecided.delete(table);
+    }
+  }
+}
+
+function parentsFirst(left: Map<Table, Candidates>, references: References) {
+  const order = new Map<Table, Candidates>();
+  const entered = new Set<Table>();
+  let cyclic = false;
+  const visit = (table: Table): void => {
+    const rows = left.get(table);
+    if (!rows || order.has(table)) return;
+    cyclic ||= entered.has(table);
+    if (entered.has(table)) return;
+    entered.add(table);
+    for (const row of [...rows.truth, ...rows.agent])
+      for (const { parent } of references.from(row)) visit(parent.table);
+    order.set(table, rows);
+  };
+  for (const table of left.keys()) visit(table);
+  return { order, cyclic };
+}
+
+/** Identical rows first, and of the rest the pairing with the greatest total similarity. */
+function bestPairs(table: Table, rows: Candidates, pairs: Pairs): Pair[] {
+  const kinship = kinshipUnder(pairs);
+  const chosen: Pair[] = [];
+  const taken = new Set<Change>();
+  const choose = (candidates: Candidates, similarity?: Weigh<Change>): void => {
+    const free = (changes: Change[]): Change[] => changes.filter((change) => !taken.has(change));
+    const [truth, agent] = [free(candidates.truth), free(candidates.agent)];
+    const tieBreaks = truth.length * agent.length > 1 && [...truth, ...agent].some((row) => isLinked(row, pairs));
+    const weigh: Weigh<Change> = (wanted, got, bound) => {
+      const own = similarity ? similarity(wanted, got, bound) : 1;
+      return own > 0 && tieBreaks ? own + KINSHIP_WEIGHT * (bound ? 1 : kinship(wanted, got)) : own;
+    };
+    for (const pair of similarity || tieBreaks ? assign(truth, agent, weigh, pairs.values.effort) : zip(truth, agent)) {
+      chosen.push(pair);
+      taken.add(pair[0]).add(pair[1]);
+    }
+  };
+  const columns = table.compared.filter(({ shared }) => shared);
+  for (const identical of sameValues(rows, columns, tokenOf, pairs)) choose(identical);
+  choose(rows, (truth, agent, bound) => pairs.similarity(truth, agent, bound));
+  return chosen;
+}
+
+/** It has children, or a parent that is not paired yet and so has no say in the row's similarity. */
+function isLinked(row: Change, { references, undecided }: Pairs): boolean {
+  return references.to(row).length > 0 || references.from(row).some(({ parent }) => undecided.has(parent.table));
+}
+
+/** By the same key, or with no key by the same values. */
+function pairByKey(table: Table, rows: Candidates, pairs: Pairs): void {
+  const left = ({ truth, agent }: Candidates) => ({ truth: pairs.unpaired(truth), agent: pairs.unpaired(agent) });
+  const columns = [...table.identifying, ...table.matchOn];
+  // Several rows may have "now" in their key, so equal times go first.
+  for (const textOf of [literalOf, tokenOf]) {
+    for (const same of sameValues(left(rows), columns, textOf, pairs)) {
+      const { truth, agent } = left(same);
+      for (const pair of zip(truth, agent)) pairs.add(...pair);
+    }
+  }
+  // A tolerance or a function can make unequal values the same.
+  if (table.key.length === 0 && columns.some(({ comparison }) => typeof comparison === 'object')) {
+    const { truth, agent } = left(rows);
+    const same: Weigh<Change> = (wanted, got, bound) => Number(pairs.similarity(wanted, got, bound) === 1);
+    for (const pair of assign(truth, agent, same, pairs.values.effort)) pairs.add(...pair);
+  }
+}

@@ -1,0 +1,84 @@
+// The inserts paired so far, and what follows from them for comparing two changes.
+import type { ValueComparer } from '../compare/values.js';
+import type { Change } from '../rows/changes.js';
+import { literalOf } from '../rows/images.js';
+import type { Column, Table } from '../rows/tables.js';
+import { generatedKeyOf, type References } from './references.js';
+
+export class Pairs {
+  /** Tables whose turn has not come. Until it does, two references into one of them are taken to agree. */
+  readonly undecided = new Set<Table>();
+  private readonly partners = new Map<Change, Change>();
+
+  constructor(
+    readonly references: References,
+    readonly values: ValueComparer,
+  ) {}
+
+  partner(change: Change): Change | undefined {
+    return this.partners.get(change);
+  }
+
+  unpaired(changes: readonly Change[]): Change[] {
+    return changes.filter((change) => !this.partners.has(change));
+  }
+
+  add(truth: Change, agent: Change): void {
+    this.partners.set(truth, agent).set(agent, truth);
+  }
+
+  remove(change: Change): void {
+    this.partners.delete(change);
+  }
+
+  /** What the truth may hold in this column where it means the same as the agent. */
+  equivalents(agent: Change, column: Column): string[] {
+    const keys = this.references.parents(agent, column).flatMap((parent) => {
+      const partner = this.partner(parent);
+      return partner ? [generatedKeyOf(partner)] : [];
+    });
+    // Recordings from two copies of a database draw the same keys for different rows.
+    return column.declared && keys.length > 0 ? keys : [...keys, literalOf(agent.image[column.index])];
+  }
+
+  /** `null` if the column is not compared. With `bound`, the answer is quick but may be too high. */
+  columnSimilarity(column: Column, truth: Change, agent: Change, bound = false): number | null {
+    const wanted = truth.image[column.index];
+    const got = agent.image[column.index];
+    if (!wanted || !got) return null;
+    const bothNow = wanted.now && got.now;
+    if (truth.kind === 'insert' && (bothNow || (wanted.text === null && got.text === null))) return null;
+    if (bothNow) return 1;
+    if (column.targets.length > 0) {
+      if (this.refersAlike(column, truth, agent)) return 1;
+      if (wanted.canonical === got.canonical) return 0;
+    }
+    if (truth.kind === 'update' && truth.changed.includes(column) !== agent.changed.includes(column)) {
+      return Number(wanted.canonical === got.canonical);
+    }
+    return this.values.similarity(column, wanted, got, bound);
+  }
+
+  /** Of two inserts. It is 0 if they disagree on a column that they must match on. */
+  similarity(truth: Change, agent: Change, bound: boolean): number {
+    for (const column of truth.table.matchOn) {
+      if ((this.columnSimilarity(column, truth, agent, bound) ?? 1) < 1) return 0;
+    }
+    let total = 0;
+    let count = 0;
+    for (const column of truth.table.compared) {
+      const similarity = this.columnSimilarity(column, truth, agent, bound);
+      if (similarity === null) continue;
+      total += similarity;
+      count++;
+    }
+    return count === 0 ? 1 : total / count;
+  }
+
+  private refersAlike(column: Column, truth: Change, agent: Change): boolean {
+    if (this.equivalents(agent, column).includes(literalOf(truth.image[column.index]))) return true;
+    const open = (change: Change): Change[] =>
+      this.references.parents(change, column).filter((row) => this.undecided.has(row.table) && !this.partner(row));
+    return open(truth).some(({ table }) => open(agent).some((parent) => parent.table === table));
+  }
+}

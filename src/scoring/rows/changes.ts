@@ -1,0 +1,80 @@
+import type { ChangeKind, Detour, Fields, RowChange } from '../types.js';
+import type { History, RowWrite } from './history.js';
+import { changedColumns, fieldsOf, type Image } from './images.js';
+import type { Column, Table } from './tables.js';
+
+/** What a run of writes did to one row. */
+export interface Change {
+  readonly history: History;
+  readonly table: Table;
+  readonly kind: ChangeKind;
+  readonly before: Image | null;
+  /** The row as it was left, or as it was when deleted. */
+  readonly image: Image;
+  /** Of an update. */
+  readonly changed: readonly Column[];
+  /** The number of the operation that wrote it last. */
+  readonly operation: number;
+}
+
+export type Reduce = (history: History, first: RowWrite, last: RowWrite) => Change | null;
+
+/** The row's last write as a whole, even if it came to nothing. */
+export const lastWrite = (history: History, { before }: RowWrite, last: RowWrite): Change => {
+  const { table } = history;
+  const { after, operation } = last;
+  const changed = before && after ? changedColumns(table, before, after, last.writtenAt) : [];
+  const kind = after ? (before ? 'update' : 'insert') : 'delete';
+  return { history, table, kind, before, image: after ?? (last.before as Image), changed, operation };
+};
+
+/** The first "before" against the last "after". */
+export const netChange: Reduce = (history, first, last) => {
+  const change = lastWrite(history, first, last);
+  const cameToNothing = change.kind === 'update' ? change.changed.length === 0 : !first.before && !last.after;
+  return cameToNothing ? null : change;
+};
+
+export function finalChange(history: History, reduce: Reduce): Change | null {
+  return reduce(history, history.writes[0] as RowWrite, history.writes.at(-1) as RowWrite);
+}
+
+export function finalChanges(histories: readonly History[], reduce: Reduce): Change[] {
+  return histories.flatMap((history) => finalChange(history, reduce) ?? []);
+}
+
+export function isCreatedAndDeleted({ writes }: History): boolean {
+  return !writes[0]?.before && !writes.at(-1)?.after;
+}
+
+export function keyOf({ table, image }: Change): Fields {
+  return fieldsOf(image, table.identifying);
+}
+
+export function describeChange(change: Change): RowChange {
+  const { table, kind, before, image, operation } = change;
+  const filled = (): Column[] =>
+    table.columns.filter(
+      (column) => !column.ignored && !table.key.includes(column) && image[column.index]?.text != null,
+    );
+  const columns = (kind === 'update' ? change.changed : filled()).map(({ name, index }) => ({
+    name,
+    before: (before ?? (kind === 'delete' ? image : []))[index]?.text ?? null,
+    after: kind === 'delete' ? null : (image[index]?.text ?? null),
+  }));
+  return { table: table.name, kind, key: keyOf(change), operation, columns };
+}
+
+/** How a row came to nothing, if it did. */
+export function detourOf(history: History): Detour | null {
+  if (finalChange(history, netChange)) return null;
+  const { table, writes } = history;
+  const first = writes[0] as RowWrite;
+  const everChanged = writes.some((write) => netChange(history, write, write));
+  return {
+    table: table.name,
+    key: fieldsOf((first.before ?? first.after) as Image, table.identifying),
+    kind: isCreatedAndDeleted(history) ? 'created-and-deleted' : everChanged ? 'changed-back' : 'rewritten',
+    operations: [...new Set(writes.map(({ operation }) => operation))],
+  };
+}

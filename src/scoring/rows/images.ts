@@ -1,0 +1,73 @@
+// A row as one write left it, lined up with its table's columns.
+import { canonicalFor } from '../compare/canonical.js';
+import type { Letters } from '../compare/text.js';
+import { type Clock, clockFor, declaredClock } from '../compare/time.js';
+import type { Row, Shape, Value } from '../recording.js';
+import type { Fields } from '../types.js';
+import type { Column, Table } from './tables.js';
+
+export interface Cell {
+  readonly text: Value;
+  /** The same for equal values. */
+  readonly canonical: Value;
+  /** It held the time of the write that set it. */
+  readonly now: boolean;
+  /** Kept from the first comparison as text. */
+  letters: Letters | undefined;
+}
+
+/** By `Column.index`. A column that the row's shape lacks has no cell. */
+export type Image = readonly (Cell | undefined)[];
+
+const NULL: Cell = { text: null, canonical: null, now: false, letters: undefined };
+
+export function clockOf(column: Column, type = column.type): Clock | undefined {
+  if (column.comparison === 'exact') return undefined;
+  return clockFor(type) ?? (column.comparison === 'clock' ? declaredClock : undefined);
+}
+
+/** A value that is the same as in `previous` keeps its cell, so it stays "now" however much later the row is written. */
+export type ImageReader = (row: Row, writtenAt: number, previous?: Image | null) => Image;
+
+export function imageReader(table: Table, shape: Shape): ImageReader {
+  const readers = table.columns.map((column) => {
+    const position = column.positions.get(shape) ?? -1;
+    const original = shape.columns[position];
+    if (!original) return () => undefined;
+    const canonical = canonicalFor(original, column.comparison === 'unordered');
+    const clock = clockOf(column, original.type);
+    return (row: Row, writtenAt: number, previous: Cell | undefined): Cell => {
+      const text = row[position] ?? null;
+      if (text === null) return NULL;
+      if (text === previous?.text) return previous;
+      return { text, canonical: canonical(text), now: clock?.isNow(text, writtenAt) ?? false, letters: undefined };
+    };
+  });
+  return (row, writtenAt, previous) => readers.map((read, index) => read(row, writtenAt, previous?.[index]));
+}
+
+/** Text that is the same for two cells if they are equal or both now. No value of PostgreSQL's holds a NUL. */
+export function tokenOf(cell: Cell | undefined): string {
+  return cell?.now ? '\0now' : literalOf(cell);
+}
+
+export function literalOf(cell: Cell | undefined): string {
+  return cell?.canonical ?? '\0null';
+}
+
+export function fingerprint(image: Image, columns: readonly Column[], textOf = literalOf): string {
+  return columns.map(({ index }) => textOf(image[index])).join('\0,');
+}
+
+export function fieldsOf(image: Image, columns: readonly Column[]): Fields {
+  return Object.fromEntries(columns.map(({ name, index }) => [name, image[index]?.text ?? null]));
+}
+
+/** The columns that differ, leaving out timestamps that only move forward to now. */
+export function changedColumns(table: Table, before: Image, after: Image, writtenAt: number): Column[] {
+  return table.columns.filter((column) => {
+    const [old, current] = [before[column.index], after[column.index]];
+    if (column.ignored || !old || !current || old.canonical === current.canonical) return false;
+    return !(current.now && old.text !== null && clockOf(column)?.isEarlier(old.text, writtenAt));
+  });
+}

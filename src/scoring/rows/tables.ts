@@ -1,0 +1,144 @@
+// What the recordings and the rules together say about each table.
+import { CowproxyError } from '../../errors.js';
+import { groupBy } from '../collections.js';
+import type { Recording, Shape, ShapeColumn } from '../recording.js';
+import type { Comparison, Rules } from '../rules.js';
+import { anyFits, fits, hasWildcard, lastFitting } from './patterns.js';
+import { alignShapes, tableName } from './shapes.js';
+
+export interface Column extends ShapeColumn {
+  /** Its place in the table's images. */
+  readonly index: number;
+  readonly positions: ReadonlyMap<Shape, number>;
+  /** Every shape has it. */
+  readonly shared: boolean;
+  readonly ignored: boolean;
+  readonly comparison: Comparison | undefined;
+  /** It is in a foreign key, or the rules declare it a reference. */
+  readonly declared: boolean;
+  /** The tables whose generated keys it may hold. */
+  targets: readonly Table[];
+}
+
+export class Table {
+  readonly name: string;
+  readonly path: readonly [schema: string, table: string];
+  readonly columns: readonly Column[];
+  /** Empty if there is none. */
+  readonly key: readonly Column[];
+  readonly generatedKey: Column | undefined;
+  /** What tells one row from another: the key, or with no key every column that counts. */
+  readonly identifying: readonly Column[];
+  /** The columns on which two inserts are compared. */
+  readonly compared: readonly Column[];
+  readonly matchOn: readonly Column[];
+  readonly ignored: boolean;
+  readonly forbidden: boolean;
+  /** For each rule that ignores rows, the values that it wants in each of its columns. */
+  readonly ignoredRows: readonly (readonly [Column, readonly (string | null)[]])[][];
+  /** How its shapes differ. */
+  readonly notes: readonly string[];
+
+  constructor(
+    readonly id: number,
+    readonly latest: Shape,
+    shapes: readonly Shape[],
+    rules: Rules,
+  ) {
+    this.name = tableName(latest);
+    this.path = [latest.schema, latest.table];
+    this.ignored = anyFits(rules.ignore?.tables, this.path);
+    this.forbidden = anyFits(rules.forbidden, this.path);
+
+    const { aligned, notes } = alignShapes(latest, shapes);
+    this.notes = notes;
+    this.columns = aligned.map(({ column: { name, type, category, hasDefault }, positions }, index) => ({
+      name,
+      type,
+      category,
+      hasDefault,
+      index,
+      positions,
+      shared: positions.size === shapes.length,
+      ignored: anyFits(rules.ignore?.columns, [...this.path, name]),
+      comparison: lastFitting(rules.compare, [...this.path, name]),
+      declared:
+        latest.foreignKeys.some(({ columns }) => columns.includes(name)) ||
+        lastFitting(rules.references, [...this.path, name]) !== undefined,
+      targets: [],
+    }));
+
+    const key = latest.key.flatMap((name) => this.column(name) ?? []);
+    this.key = key.every(({ shared }) => shared) ? key : [];
+    const own = this.key.find(({ declared }) => !declared);
+    const looksGenerated = this.key.length === 1 && (own?.type === 'uuid' || own?.hasDefault);
+    this.generatedKey = looksGenerated || anyFits(rules.generatedKeys, this.path) ? own : undefined;
+    const counted = this.columns.filter(({ ignored }) => !ignored);
+    const uncompared = this.generatedKey ? [this.generatedKey] : this.key;
+    this.identifying = this.key.length > 0 ? this.key : counted.filter(({ shared }) => shared);
+    this.compared = counted.filter((column) => !uncompared.includes(column));
+
+    this.matchOn = Object.entries(rules.matchOn ?? {})
+      .flatMap(([pattern, names]) => this.columnsOfRule('matchOn', pattern, names) ?? [])
+      .filter(({ shared }) => shared);
+    this.ignoredRows = (rules.ignore?.rows ?? []).flatMap(({ table, where }) => {
+      const columns = this.columnsOfRule('ignore.rows', table, Object.keys(where));
+      const wanted = ({ name }: Column) => [where[name]].flat().map((value) => (value === null ? null : String(value)));
+      return columns ? [columns.map((column) => [column, wanted(column)] as const)] : [];
+    });
+  }
+
+  column(name: string): Column | undefined {
+    return this.columns.find((column) => column.name === name);
+  }
+
+  /** The columns that a rule names, if it applies. A wildcard may fit tables that lack them; a plain name may not. */
+  private columnsOfRule(rule: string, pattern: string, names: readonly string[]): Column[] | undefined {
+    if (!fits(pattern, this.path)) return undefined;
+    const unknown = names.find((name) => !this.column(name));
+    if (unknown === undefined) return names.flatMap((name) => this.column(name) ?? []);
+    if (hasWildcard(pattern)) return undefined;
+    throw new CowproxyError(
+      'invalid',
+      `the rule ${rule} names a column "${unknown}" that ${this.name} does not have`,
+      `Its columns are ${this.columns.map(({ name }) => name).join(', ')}.`,
+    );
+  }
+}
+
+/** The table of each shape that the recordings use. */
+export function describeTables(recordings: readonly Recording[], rules: Rules): Map<Shape, Table> {
+  const writes = recordings.flatMap((recording) => recording.writes);
+  const lastUse = new Map(writes.map(({ shape, writtenAt }) => [shape, writtenAt]));
+  const oldestFirst = [...lastUse].sort(([, a], [, b]) => Date.parse(a) - Date.parse(b)).map(([shape]) => shape);
+  const byShape = new Map<Shape, Table>();
+  for (const shapes of groupBy(oldestFirst, ({ schema, table }) => JSON.stringify([schema, table])).values()) {
+    const table = new Table(byShape.size, shapes.at(-1) as Shape, shapes, rules);
+    for (const shape of shapes) byShape.set(shape, table);
+  }
+  const tables = [...new Set(byShape.values())];
+  for (const table of tables) {
+    for (const column of table.columns) {
+      if (column !== table.generatedKey && !column.ignored) column.targets = targetsOf(table, column, tables, rules);
+    }
+  }
+  return byShape;
+}
+
+/** Follows foreign keys through tables whose key is itself a reference, down to the generated keys. */
+function targetsOf(table: Table, column: Column, tables: Table[], rules: Rules, seen: Column[] = []): Table[] {
+  if (column === table.generatedKey) return [table];
+  if (seen.includes(column)) return [];
+  if (!column.declared) {
+    const looksLikeReference = /(_id|Id)$/.test(column.name) && column.comparison !== 'exact';
+    return looksLikeReference ? tables.filter(({ generatedKey }) => generatedKey) : [];
+  }
+  const ruled = lastFitting(rules.references, [...table.path, column.name]);
+  return tables.flatMap((parent) => {
+    const referenced = table.latest.foreignKeys
+      .filter((key) => key.schema === parent.path[0] && key.table === parent.path[1])
+      .map((key) => parent.column(key.referencedColumns[key.columns.indexOf(column.name)] ?? ''));
+    if (ruled !== undefined && fits(ruled, parent.path)) referenced.push(parent.generatedKey ?? parent.key[0]);
+    return referenced.flatMap((next) => (next ? targetsOf(parent, next, tables, rules, [...seen, column]) : []));
+  });
+}

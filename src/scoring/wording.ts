@@ -1,0 +1,46 @@
+// Rows and values in sentences.
+import type { Value } from './recording.js';
+import type { Fields } from './types.js';
+
+const QUOTED_LENGTH = 80;
+
+export function shorten(text: string, length: number): string {
+  const letters = [...text.slice(0, 2 * length + 1)];
+  return letters.length > length ? `${letters.slice(0, length - 1).join('')}…` : text;
+}
+
+export function quoteValue(value: Value): string {
+  if (value === null) return 'NULL';
+  return /^-?\d{1,30}(\.\d{1,30})?$/.test(value) ? value : JSON.stringify(shorten(value, QUOTED_LENGTH));
+}
+
+/** Long values are quoted from a little before the place where they part. */
+export function quoteDifference(first: Value, second: Value): [string, string] {
+  if (first === null || second === null) return [quoteValue(first), quoteValue(second)];
+  const [a, b] = [[...first], [...second]];
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const fitting = Math.max(a.length, b.length) <= QUOTED_LENGTH || same < QUOTED_LENGTH / 2;
+  const from = (letters: string[]): string => `…${letters.slice(same - QUOTED_LENGTH / 4).join('')}`;
+  return fitting ? [quoteValue(first), quoteValue(second)] : [quoteValue(from(a)), quoteValue(from(b))];
+}
+
+export function describeKey(key: Fields): string {
+  return Object.entries(key)
+    .map(([name, value]) => `${name} = ${quoteValue(value)}`)
+    .join(', ');
+}
+
+export function describeRow(table: string, key: Fields): string {
+  return `${table} (${describeKey(key)})`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The first few, and how many more there are. */
+export function listSome(items: readonly string[], shown = 3, separator = ', '): string {
+  const more = items.length - shown;
+  return items.slice(0, shown).join(separator) + (more > 0 ? ` and ${more.toLocaleString('en')} more` : '');
+}
