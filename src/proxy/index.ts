@@ -1,5 +1,4 @@
-import type { ProxyOptions, RunningProxy } from './options.js';
-
+export { startProxy } from './listener.js';
 export type {
   BindingDirectory,
   CatalogSource,
@@ -12,8 +11,3 @@ export type {
   Unbound,
 } from './options.js';
 export { DEFAULT_LIMITS } from './options.js';
-
-/** Rejects with a CowproxyError if the address cannot be listened on or the TLS files are unusable. */
-export async function startProxy(_options: ProxyOptions): Promise<RunningProxy> {
-  throw new Error('the proxy is not built yet');
-}

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Catalog } from '../rewrite/index.js';
 import type { Statement } from '../scoring/recording.js';
 
 /** What becomes of a connection that names no session. */
@@ -23,7 +24,7 @@ export interface BindingDirectory {
 
 /** The part of an OverlayWatcher that the proxy needs. */
 export interface CatalogSource {
-  readonly catalog: object;
+  readonly catalog: Catalog;
   readonly rebuilding: Promise<unknown> | undefined;
   refresh(): Promise<unknown>;
 }

@@ -1,0 +1,46 @@
+// The settings that a connection has while it is bound.
+import type { Assignment, BackendState } from './backend-state.js';
+import type { Limits } from './options.js';
+
+const STATEMENT_TIMEOUT = 'statement_timeout';
+const IDLE_TIMEOUT = 'idle_in_transaction_session_timeout';
+
+export const BOUND_SETTINGS = ['jit', STATEMENT_TIMEOUT, IDLE_TIMEOUT];
+
+const UNITS: Record<string, number> = { ms: 1, s: 1000, min: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** A time-out, as SHOW prints it, in milliseconds. */
+function milliseconds(shown: string): number {
+  return Number.parseInt(shown, 10) * (UNITS[shown.replace(/^\d+/, '')] ?? 1);
+}
+
+/** The overlay's plans look dear enough to set off JIT, and a session's open transaction holds up migrations. */
+export class BoundSettings {
+  private displaced: { name: string; own: string; imposed: string }[] = [];
+
+  constructor(
+    private readonly state: BackendState,
+    private readonly limits: Limits,
+  ) {}
+
+  impose(): Assignment[] {
+    const timeouts: [string, number][] = [
+      [STATEMENT_TIMEOUT, this.limits.statementMilliseconds],
+      [IDLE_TIMEOUT, this.limits.idleTransactionMilliseconds],
+    ];
+    const stricter = timeouts.filter(([name, limit]) => {
+      return limit > 0 && limit < (milliseconds(this.state.get(name)) || Number.POSITIVE_INFINITY);
+    });
+    const imposed: Assignment[] = [['jit', 'off'], ...stricter.map(([name, limit]) => [name, `${limit}ms`] as const)];
+    this.displaced = imposed.map(([name, value]) => ({ name, own: this.state.get(name), imposed: value }));
+    return imposed;
+  }
+
+  /** Gives back the connection's own values, except where the client has set another since. */
+  lift(): Assignment[] {
+    return this.displaced.flatMap(({ name, own, imposed }): Assignment[] => {
+      const now = this.state.get(name);
+      return now === imposed || milliseconds(now) === milliseconds(imposed) ? [[name, own]] : [];
+    });
+  }
+}

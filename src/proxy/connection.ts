@@ -1,0 +1,236 @@
+import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import { Backend, readParameterStatus } from '../wire/backend.js';
+import { UTF8 } from '../wire/encoding.js';
+import { FrameReader } from '../wire/frames.js';
+import { admit } from './admission.js';
+import { AuthenticationRelay } from './authentication.js';
+import type { Context } from './context.js';
+import { asFatal, Fatal, INTERNAL_ERROR, SHUTTING_DOWN } from './fatal.js';
+import { Negotiation } from './negotiation.js';
+import { assembleParts, type Parts } from './parts.js';
+import { HIGH_WATER_BYTES, Peer } from './peer.js';
+import { Relay } from './relay.js';
+import { event, PeerClosed } from './sockets.js';
+
+/**
+ * In the order in which a connection passes through them.
+ * - `negotiating`: reading start-up packets, and the TLS handshake.
+ * - `connecting`: dialling the server.
+ * - `authenticating`: relaying the exchange between the two.
+ * - `binding`: finding the session, before the client is told that the server is ready.
+ * - `relaying`: the client's statements.
+ * - `draining`: the same, until the transaction ends, because the proxy is shutting down.
+ * - `closing`: the last bytes are on their way out.
+ */
+type State =
+  'negotiating' | 'connecting' | 'authenticating' | 'binding' | 'relaying' | 'draining' | 'closing' | 'closed';
+
+/** PostgreSQL's limit on a message from a client that is not authenticated yet. */
+const AUTHENTICATION_BYTES = 65_535;
+
+/** How long one side has to finish once the other has gone: a COMMIT may be on its way, or an error. */
+const LINGER_MILLISECONDS = 2000;
+
+/** What exists once the server has been reached. */
+interface Link {
+  readonly client: Peer;
+  readonly server: Peer;
+  readonly parts: Parts;
+  readonly authentication: AuthenticationRelay;
+  readonly relay: Relay;
+}
+
+export interface Owner {
+  /** Whether there is room for this connection, now that it has turned out not to be a cancel request. */
+  claimSlot(connection: Connection): boolean;
+  releaseSlot(connection: Connection): void;
+  closed(connection: Connection): void;
+}
+
+/** One client, from accept to close. */
+export class Connection {
+  private state: State = 'negotiating';
+  private link: Link | undefined;
+  private deadline: NodeJS.Timeout | undefined;
+  private readonly negotiation: Negotiation;
+  private readonly upstreamLifetime = new AbortController();
+
+  constructor(
+    socket: Socket,
+    private readonly context: Context,
+    private readonly owner: Owner,
+  ) {
+    this.negotiation = new Negotiation(socket, context.secureContext);
+    const limit = context.limits.startupMilliseconds;
+    this.setDeadline(limit, () => this.fail(new Fatal('08006', `the connection was not ready within ${limit} ms`)));
+    socket.on('close', () => this.clientClosed());
+    this.start().catch((error) => this.fail(error));
+  }
+
+  /** Closes the connection as soon as that interrupts nothing. */
+  drain(): void {
+    if (this.state !== 'relaying') {
+      this.fail(SHUTTING_DOWN);
+      return;
+    }
+    this.state = 'draining';
+    this.pump();
+  }
+
+  /** Tells the client why, if it can, and closes. The server rolls back whatever is open. */
+  fail(error: unknown): void {
+    if (this.state === 'closing' || this.state === 'closed') return;
+    if (error instanceof PeerClosed) {
+      this.destroy();
+      return;
+    }
+    const { logger } = this.context.options;
+    const fatal = asFatal(error) ?? INTERNAL_ERROR;
+    if (fatal === INTERNAL_ERROR) logger.error({ err: error, state: this.state }, 'connection failed');
+    else if (fatal !== SHUTTING_DOWN) logger.info({ code: fatal.code, state: this.state }, fatal.message);
+
+    const { link } = this;
+    link?.client.flush();
+    const { socket } = this.negotiation;
+    if (socket.writable && !link?.server.frames.midMessage)
+      socket.write(fatal.toMessage(link?.parts.state.encoding ?? UTF8));
+    this.close();
+  }
+
+  destroy(): void {
+    if (this.state === 'closed') return;
+    this.release();
+    this.state = 'closed';
+    clearTimeout(this.deadline);
+    this.negotiation.socket.destroy();
+    this.owner.closed(this);
+  }
+
+  private async start(): Promise<void> {
+    const { context, negotiation } = this;
+    const opening = await negotiation.run();
+    if (this.state !== 'negotiating') return;
+    if (opening.kind === 'CancelRequest') return this.cancel(opening.bytes);
+    if (context.options.tls?.required && !(negotiation.socket instanceof TLSSocket)) {
+      throw new Fatal('28000', 'cowproxy accepts only TLS connections', 'Connect with sslmode=require.');
+    }
+    const admission = admit(opening, context);
+    if (!this.owner.claimSlot(this)) {
+      const hint = `Close some connections, or raise cowproxy's limit of ${context.limits.connections}.`;
+      throw new Fatal('53300', 'sorry, too many clients already', hint);
+    }
+
+    this.state = 'connecting';
+    const socket = await context.upstream.connect(this.upstreamLifetime.signal);
+    if (this.state !== 'connecting') return;
+    const client = new Peer(negotiation.socket, new FrameReader(AUTHENTICATION_BYTES));
+    const server: Peer = new Peer(socket, new FrameReader(2 ** 31, (type) => parts.pipeline.streams(type)));
+    const parts = assembleParts(context, server, admission.pin);
+    const authentication = new AuthenticationRelay(client, server, admission, context.upstream.presentsCertificate);
+    const relay = new Relay(parts, client, server, (proceed) => this.pump(proceed));
+    this.link = { client, server, parts, authentication, relay };
+
+    this.state = 'authenticating';
+    for (const peer of [client, server]) {
+      peer.socket.on('data', (chunk: Buffer) => {
+        if (this.state === 'closing') return;
+        peer.frames.push(chunk);
+        this.pump();
+      });
+      peer.socket.on('drain', () => this.pump()).on('end', () => this.pump());
+    }
+    socket.on('close', () => this.close());
+    server.send(admission.startup);
+    this.pump();
+  }
+
+  /** The key is the server's own, so any proxy can take the request. The client waits for the close, as it would. */
+  private async cancel(request: Buffer): Promise<void> {
+    this.state = 'connecting';
+    const socket = await this.context.upstream.connect(this.upstreamLifetime.signal);
+    socket.resume().write(request);
+    await event(socket, 'close').catch(() => {});
+    this.close();
+  }
+
+  /** Does all that can be done with the bytes at hand. Every event on either socket ends here. */
+  private pump(proceed?: () => void): void {
+    const { link } = this;
+    if (!link || this.state === 'closing' || this.state === 'closed') return;
+    const { client, server, relay } = link;
+    try {
+      proceed?.();
+      if (this.state === 'authenticating') this.authenticate(link);
+      if (this.state !== 'authenticating') {
+        relay.pumpServer();
+        relay.pumpClient();
+      }
+      if (this.state === 'draining' && relay.resting) throw SHUTTING_DOWN;
+    } catch (error) {
+      this.fail(error);
+      return;
+    }
+    server.flush();
+    client.flush();
+
+    const holding = this.state === 'authenticating' || relay.holdingClient;
+    const backlog = holding && client.frames.buffered > HIGH_WATER_BYTES;
+    client.setReading(!server.congested && !backlog);
+    server.setReading(!client.congested && !relay.holdingServer);
+    const finished = client.socket.readableEnded || client.socket.destroyed;
+    if (finished && !relay.holdingClient && server.socket.writable) server.socket.end();
+  }
+
+  private authenticate({ client, server, parts, authentication, relay }: Link): void {
+    for (let frame = server.frames.next(); frame; frame = server.frames.next()) {
+      if (frame.type === Backend.ReadyForQuery) {
+        this.state = 'binding';
+        client.frames.limit = this.context.limits.messageBytes;
+        relay.open(frame, () => {
+          this.state = 'relaying';
+          clearTimeout(this.deadline);
+        });
+        return;
+      }
+      if (frame.type === Backend.ParameterStatus) parts.state.reported(readParameterStatus(frame));
+      authentication.fromServer(frame);
+    }
+    authentication.pumpClient();
+  }
+
+  private clientClosed(): void {
+    if (this.state !== 'relaying' && this.state !== 'draining') {
+      this.destroy();
+      return;
+    }
+    this.setDeadline(LINGER_MILLISECONDS, () => this.destroy());
+    this.pump();
+  }
+
+  private close(): void {
+    if (this.state === 'closing' || this.state === 'closed') return;
+    const { socket } = this.negotiation;
+    if (socket.destroyed) {
+      this.destroy();
+      return;
+    }
+    this.release();
+    this.state = 'closing';
+    // Closing with unread bytes would reset the connection, and the client might never see the last error.
+    socket.resume().end();
+    this.setDeadline(LINGER_MILLISECONDS, () => this.destroy());
+  }
+
+  private release(): void {
+    this.upstreamLifetime.abort();
+    this.owner.releaseSlot(this);
+    this.link?.parts.recorder.boundary();
+    this.link?.parts.binder.close();
+  }
+
+  private setDeadline(milliseconds: number, expired: () => void): void {
+    clearTimeout(this.deadline);
+    this.deadline = setTimeout(expired, milliseconds);
+  }
+}

@@ -1,0 +1,104 @@
+import type { Refusal } from '../rewrite/plan.js';
+import type { Raw } from '../wire/body.js';
+import type { Frame } from '../wire/frames.js';
+import { parse, readBind, readExecute, readParse, readTarget } from '../wire/frontend.js';
+import type { Parts } from './parts.js';
+import { OWN_NAME } from './pipeline.js';
+import * as refusals from './refusals.js';
+import { Request, type Step, sqlOf } from './request.js';
+import { NO_SQL, type Source } from './source.js';
+import type { Task } from './task.js';
+
+/** A prepared statement that is ready to be bound or described. */
+interface Ready {
+  readonly source: Source | undefined;
+  readonly step: Step | undefined;
+}
+
+interface Portal extends Ready {
+  /** The session that it was bound in. */
+  readonly token: string;
+}
+
+/** Parse, Bind, Describe, Execute and Close. */
+export class ExtendedQuery {
+  private readonly portals = new Map<Raw, Portal>();
+
+  constructor(private readonly parts: Parts) {}
+
+  *parse(frame: Frame): Task {
+    const { context, state, binder, prepared, pipeline } = this.parts;
+    const { name, text, types } = readParse(frame);
+    // What came before may have changed the client encoding.
+    if (state.inDoubt) yield* binder.learn();
+    const source = context.sources.get(text, state.encoding);
+    yield* binder.settle(source.trace);
+    const step = yield* prepared.plan(source);
+    const held = step ? sqlOf(step) : source.text;
+    const message = held === source.text ? frame : parse(name, state.encoding.encode(held), types);
+    pipeline.send(message, new Request('parse', 'client', step && [step], prepared.set(name, { source, types, held })));
+  }
+
+  *bind(frame: Frame): Task {
+    const { pipeline, binder, recorder, state } = this.parts;
+    const { portal, statement } = readBind(frame);
+    const { source, step } = yield* this.ready(statement);
+    if (step) step.parameters = recorder.parametersOf(frame, state.encoding);
+    this.portals.set(portal, { source, step, token: binder.binding.token });
+    pipeline.send(frame, new Request('bind', 'client', step && [step]));
+  }
+
+  *describe(frame: Frame): Task {
+    const { kind, name } = readTarget(frame);
+    const step = (kind === 'statement' ? yield* this.ready(name) : this.portals.get(name))?.step;
+    this.parts.pipeline.send(frame, new Request('describe', 'client', step && [step]));
+  }
+
+  /** A portal that was never bound is a cursor, which DECLARE has planned. */
+  *execute(frame: Frame): Task {
+    const { pipeline, binder, prepared } = this.parts;
+    const portal = this.portals.get(readExecute(frame));
+    const step = portal?.step;
+    yield* binder.settle(portal?.source?.trace);
+    if (portal && portal.token !== binder.binding.token && !step?.effects.transaction) {
+      this.refuse(refusals.PORTAL_LEFT_BEHIND);
+    }
+    if (step) binder.expect(step);
+    pipeline.send(frame, new Request('execute', 'client', step && [step], step && prepared.changeBy(step)));
+    // Whether a Sync that follows will be answered is known only once the server has begun the COPY, or has not.
+    if (portal?.source?.mayCopy) yield* pipeline.drain();
+  }
+
+  close(frame: Frame): void {
+    const { kind, name } = readTarget(frame);
+    if (kind === 'portal') this.portals.delete(name);
+    const change = kind === 'statement' ? this.parts.prepared.set(name, undefined) : undefined;
+    this.parts.pipeline.send(frame, new Request('close', 'client', undefined, change));
+  }
+
+  /** Portals end with their transaction. The unnamed one is about to be replaced anyway. */
+  transactionEnded(): void {
+    if (this.portals.size > 1 || !this.portals.has('')) this.portals.clear();
+  }
+
+  /** If the statement cannot run, the server is made to fail first, and so skips the client's message. */
+  private *ready(name: Raw): Task<Ready> {
+    const { binder, prepared, planner, state } = this.parts;
+    const statement = yield* prepared.find(name);
+    yield* binder.settle(statement?.source.trace);
+    if (!statement && !planner.inProduction) this.refuse(refusals.unknownStatement(state.encoding.decode(name)));
+    let step = statement && (yield* prepared.refresh(name, statement));
+    if (step?.effects.executes !== undefined) step = yield* prepared.follow(step);
+    if (step?.plan?.refusal) this.fail(step);
+    return { source: statement?.source, step };
+  }
+
+  private refuse(refusal: Refusal): void {
+    this.fail(this.parts.planner.refused(NO_SQL, refusal));
+  }
+
+  private fail(step: Step): void {
+    const { pipeline, state } = this.parts;
+    pipeline.send(parse(OWN_NAME, state.encoding.encode(sqlOf(step))), new Request('parse', 'quiet', [step]));
+  }
+}

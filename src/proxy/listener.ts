@@ -1,0 +1,117 @@
+import { once } from 'node:events';
+import net from 'node:net';
+import tls from 'node:tls';
+import { CowproxyError } from '../errors.js';
+import { loadParser } from '../rewrite/index.js';
+import { Connection, type Owner } from './connection.js';
+import type { Context } from './context.js';
+import { SHUTTING_DOWN } from './fatal.js';
+import { DEFAULT_LIMITS, type ProxyOptions, type RunningProxy } from './options.js';
+import { ignoringErrors } from './sockets.js';
+import { SourceCache } from './source.js';
+import { KEEPALIVE, Upstream } from './upstream.js';
+
+/** Sockets beyond the limit on connections: cancel requests, and clients that are about to be told of the limit. */
+const SPARE_SOCKETS = 256;
+
+/** Rejects with a CowproxyError if the address cannot be listened on or the TLS files are unusable. */
+export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
+  const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+  const context: Context = {
+    options,
+    limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(given) },
+    upstream: new Upstream(options.upstream),
+    secureContext: options.tls && secureContextOf(options.tls),
+    sources: new SourceCache(options.traceOperations ?? false),
+  };
+  await loadParser();
+  const listener = new Listener(context);
+  await listener.listen();
+  return listener;
+}
+
+class Listener implements RunningProxy, Owner {
+  address = { host: '', port: 0 };
+  private readonly server: net.Server;
+  private readonly open = new Set<Connection>();
+  private readonly admitted = new Set<Connection>();
+  private closing: Promise<void> | undefined;
+  private onEmpty: (() => void) | undefined;
+
+  constructor(private readonly context: Context) {
+    // A client may send its last statements and close its half without waiting for the answers.
+    this.server = net.createServer({ ...KEEPALIVE, allowHalfOpen: true }, (socket) => {
+      this.open.add(new Connection(ignoringErrors(socket), context, this));
+    });
+    this.server.maxConnections = context.limits.connections + SPARE_SOCKETS;
+  }
+
+  get connections(): number {
+    return this.admitted.size;
+  }
+
+  async listen(): Promise<void> {
+    const { listen, logger } = this.context.options;
+    try {
+      await once(this.server.listen(listen.port, listen.host), 'listening');
+    } catch (cause) {
+      const { code, message } = cause as NodeJS.ErrnoException;
+      throw new CowproxyError(
+        'unavailable',
+        `cannot listen on ${listen.host}:${listen.port}: ${code === 'EADDRINUSE' ? 'the port is in use' : message}`,
+        'Choose another address with --listen, or stop what is using this one.',
+        { cause },
+      );
+    }
+    this.server.on('error', (error) => logger.error({ err: error }, 'cannot accept a connection'));
+    const { address, port } = this.server.address() as net.AddressInfo;
+    this.address = { host: address, port };
+  }
+
+  claimSlot(connection: Connection): boolean {
+    if (this.admitted.size >= this.context.limits.connections) return false;
+    this.admitted.add(connection);
+    return true;
+  }
+
+  releaseSlot(connection: Connection): void {
+    this.admitted.delete(connection);
+  }
+
+  closed(connection: Connection): void {
+    this.open.delete(connection);
+    if (this.open.size === 0) this.onEmpty?.();
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.drain();
+    return this.closing;
+  }
+
+  private async drain(): Promise<void> {
+    this.server.close();
+    if (this.open.size === 0) return;
+    const empty = new Promise<void>((resolve) => {
+      this.onEmpty = resolve;
+    });
+    const cutOff = setTimeout(() => {
+      for (const connection of this.open) connection.fail(SHUTTING_DOWN);
+    }, this.context.limits.drainMilliseconds);
+    for (const connection of this.open) connection.drain();
+    await empty;
+    clearTimeout(cutOff);
+  }
+}
+
+function secureContextOf({ cert, key }: NonNullable<ProxyOptions['tls']>): tls.SecureContext {
+  try {
+    return tls.createSecureContext({ cert, key });
+  } catch (cause) {
+    throw new CowproxyError(
+      'invalid',
+      `cannot use the TLS certificate and key: ${(cause as Error).message}`,
+      'Give a PEM certificate and the unencrypted PEM key that belongs to it.',
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refusedPlan } from '../rewrite/index.js';
+import type { Plan, Refusal } from '../rewrite/plan.js';
+import type { BackendState } from './backend-state.js';
+import type { Binder } from './binder.js';
+import type { Context } from './context.js';
+import { sameNaming } from './naming.js';
+import type { Pipeline } from './pipeline.js';
+import * as refusals from './refusals.js';
+import type { Step } from './request.js';
+import type { Source, Sql } from './source.js';
+import { type Task, wait } from './task.js';
+
+const REBUILD_WAIT_MILLISECONDS = 30_000;
+/** The transaction's own locks may be what the rebuild is waiting for. */
+const REBUILD_WAIT_IN_TRANSACTION_MILLISECONDS = 2000;
+
+/** They name no table, so they run wherever the connection is and whatever the overlay is doing. */
+const HOUSEKEEPING = ['', 'set', 'reset', 'show', 'discard', 'deallocate'];
+
+/** Decides what the server is sent for each of a connection's statements. The binder must have settled. */
+export class Planner {
+  constructor(
+    private readonly context: Context,
+    private readonly pipeline: Pipeline,
+    private readonly state: BackendState,
+    private readonly binder: Binder,
+  ) {}
+
+  get inProduction(): boolean {
+    return this.binder.binding.place.kind === 'production';
+  }
+
+  /** It can go to production without being parsed. */
+  passes(source: Source): boolean {
+    const { state } = this;
+    return this.inProduction && !source.watched && !state.provisional && state.environment.temporary.length === 0;
+  }
+
+  *step(sql: Sql): Task<Step> {
+    const { binder, state } = this;
+    if (!sql.source.readable) return this.refused(sql, refusals.unreadable(state.encoding.name));
+    const plan = this.inProduction ? undefined : yield* this.rewrite(sql);
+    const { effects } = plan ?? sql;
+    const refusal = effects.bindsTo ? yield* this.objectionToBinding(effects.bindsTo) : undefined;
+    if (refusal) return this.refused(sql, refusal);
+    const command = effects.prepares === undefined ? plan?.command : undefined;
+    return { sql, plan, binding: binder.binding, effects, command };
+  }
+
+  refused(sql: Sql, refusal: Refusal): Step {
+    const plan = refusedPlan(refusal);
+    return { sql, plan, binding: this.binder.binding, effects: plan.effects, command: undefined };
+  }
+
+  private *rewrite(sql: Sql): Task<Plan> {
+    const { watcher } = this.context.options;
+    const { state, pipeline } = this;
+    const objection = this.objectionTo(sql);
+    if (objection) return refusedPlan(objection);
+    if (watcher.rebuilding && !isHousekeeping(sql) && !(yield* this.awaitOverlay(watcher.rebuilding))) {
+      return refusedPlan(refusals.REBUILDING);
+    }
+    const plan = sql.plan(watcher.catalog, state.environment);
+    if (!plan.incomplete || pipeline.aborted) return plan;
+
+    if (!(yield* this.awaitOverlay(watcher.refresh()))) return refusedPlan(refusals.REBUILDING);
+    state.doubtTemporary();
+    yield* this.binder.learn();
+    return sql.plan(watcher.catalog, state.environment);
+  }
+
+  private objectionTo(sql: Sql): Refusal | undefined {
+    const { binder } = this;
+    const { objection, binding } = binder;
+    if (objection && !sql.effects.transaction) {
+      binder.objection = undefined;
+      return objection;
+    }
+    if (binding.place.kind === 'barred' && !isHousekeeping(sql) && !isSetConfig(sql)) {
+      return binding.place.refusal;
+    }
+    // The parser takes the setting to be on, and only a backslash reads differently when it is off.
+    const nonstandard = this.state.get('standard_conforming_strings') === 'off' && sql.text.includes('\\');
+    return nonstandard ? refusals.NONSTANDARD_STRINGS : undefined;
+  }
+
+  private *objectionToBinding(name: string): Task<Refusal | undefined> {
+    const { pin } = this.binder;
+    const naming = { kind: 'session', name } as const;
+    if (pin) return sameNaming(pin, naming) ? undefined : refusals.pinned(pin, naming);
+    const place = yield* this.binder.lookUp(naming);
+    return place.kind === 'barred' ? place.refusal : undefined;
+  }
+
+  /** Whether the overlay became current in time. */
+  private *awaitOverlay(current: Promise<unknown>): Task<boolean> {
+    const limit = this.pipeline.mayBeIdle ? REBUILD_WAIT_MILLISECONDS : REBUILD_WAIT_IN_TRANSACTION_MILLISECONDS;
+    const timer = new AbortController();
+    const outcome = Promise.race([current.then(() => true), sleep(limit, false, { signal: timer.signal, ref: false })]);
+    return yield* wait(outcome.catch(() => false).finally(() => timer.abort()));
+  }
+}
+
+function isHousekeeping(sql: Sql): boolean {
+  return sql.effects.transaction !== undefined || HOUSEKEEPING.includes(sql.keyword);
+}
+
+function isSetConfig(sql: Sql): boolean {
+  return sql.keyword === 'select' && sql.effects.changesEnvironment;
+}

@@ -1,0 +1,142 @@
+import type { Raw } from '../wire/body.js';
+import { closeStatement, NO_TYPES, parse } from '../wire/frontend.js';
+import type { BackendState } from './backend-state.js';
+import type { Pipeline } from './pipeline.js';
+import type { Planner } from './planner.js';
+import * as refusals from './refusals.js';
+import { type Change, Request, type Step, sqlOf } from './request.js';
+import type { Source, Sql } from './source.js';
+import type { Task } from './task.js';
+
+/** A statement as the client prepared it. */
+export interface Prepared {
+  readonly source: Source;
+  /** The PREPARE that made it. Absent if a Parse did. */
+  readonly declaration?: Sql;
+  readonly types: Raw;
+  /** The text that the server holds under its name. Absent if the server holds nothing. */
+  readonly held: string | undefined;
+}
+
+/**
+ * The client's prepared statements, from Parse and PREPARE alike, which share their names. What the server holds was
+ * planned for one binding, catalog and environment, and is replaced whenever the plan for the present ones differs.
+ */
+export class PreparedStatements {
+  private statements = new Map<Raw, Prepared>();
+  /** The batch in which a name last changed, until the server has answered for that change. */
+  private readonly unconfirmed = new Map<Raw | true, number>();
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly state: BackendState,
+    private readonly planner: Planner,
+  ) {}
+
+  /** An unanswered change in this batch takes the next message down with it if it fails. An earlier one does not. */
+  *find(name: Raw): Task<Prepared | undefined> {
+    const { unconfirmed, pipeline } = this;
+    if (unconfirmed.size > 0) {
+      const batches = [unconfirmed.get(name), unconfirmed.get(true)];
+      if (batches.some((batch) => batch !== undefined && batch !== pipeline.batch)) yield* pipeline.drain();
+    }
+    return this.statements.get(name);
+  }
+
+  /** Takes a statement to be prepared, or closed, by the message that carries the returned change. */
+  set(name: Raw, prepared: Prepared | undefined, ifFailed = this.statements.get(name)): Change {
+    const put = (value: Prepared | undefined) =>
+      value ? this.statements.set(name, value) : this.statements.delete(name);
+    put(prepared);
+    return this.pending(name, () => this.statements.get(name) === prepared && put(ifFailed));
+  }
+
+  /** A Query destroys the unnamed statement. */
+  forgetUnnamed(): void {
+    this.statements.delete('');
+  }
+
+  /** How a Parse is planned. There is no step if it passes unread. */
+  *plan(source: Source): Task<Step | undefined> {
+    return this.planner.passes(source) ? undefined : yield* this.planner.step(source.whole);
+  }
+
+  /** Makes the server hold the present plan under this name, and returns the step that running it is. */
+  *refresh(name: Raw, prepared: Prepared): Task<Step | undefined> {
+    const { source, declaration } = prepared;
+    if (!declaration) {
+      const step = yield* this.plan(source);
+      this.replace(name, prepared, step, step ? sqlOf(step) : source.text);
+      return step;
+    }
+    const step = yield* this.planner.step(declaration);
+    this.replace(name, prepared, step, sqlOf(step));
+    return { ...step, effects: { ...step.effects, prepares: undefined }, command: step.plan?.command };
+  }
+
+  /** For EXECUTE, refreshes the statement that it names and takes on that one's effects. */
+  *follow(step: Step): Task<Step> {
+    const { executes } = step.effects;
+    if (executes === undefined) return step;
+    const name = this.state.encoding.encode(executes);
+    const prepared = yield* this.find(name);
+    const inner = prepared && (yield* this.refresh(name, prepared));
+    if (inner?.plan?.refusal) return this.planner.refused(step.sql, { ...inner.plan.refusal, position: undefined });
+    if (!this.planner.inProduction && (!prepared || inner?.effects.executes !== undefined)) {
+      return this.planner.refused(step.sql, refusals.unknownStatement(executes));
+    }
+    // Under EXPLAIN or CREATE TABLE AS, the tag is the outer statement's.
+    if (!inner || step.sql.keyword !== 'execute') return step;
+    return { ...step, effects: { ...inner.effects, executes }, command: inner.command };
+  }
+
+  /** What executing a PREPARE, DEALLOCATE or DISCARD ALL changes. It may send messages that must precede the step. */
+  changeBy(step: Step): Change | undefined {
+    const { prepares, deallocates } = step.effects;
+    const { encode } = this.state.encoding;
+    if (prepares !== undefined) {
+      const prepared = { source: step.sql.source, declaration: step.sql, types: NO_TYPES, held: sqlOf(step) };
+      return this.set(encode(prepares), prepared);
+    }
+    if (deallocates === undefined) return undefined;
+    if (deallocates === true) {
+      const before = this.statements;
+      this.statements = new Map([...before].filter(([name]) => name === ''));
+      return this.pending(true, () => {
+        this.statements = new Map([...before, ...this.statements]);
+      });
+    }
+    const name = encode(deallocates);
+    const prepared = this.statements.get(name);
+    // The client believes that it exists, so there must be something to deallocate.
+    if (prepared && prepared.held === undefined)
+      this.replace(name, { ...prepared, declaration: undefined }, undefined, '');
+    return this.set(name, undefined, prepared);
+  }
+
+  private replace(name: Raw, prepared: Prepared, step: Step | undefined, text: string): void {
+    const { pipeline } = this;
+    if (text === prepared.held || step?.plan?.refusal || pipeline.aborted) return;
+    const raw = this.state.encoding.encode(text);
+    const change = this.set(name, { ...prepared, held: text }, { ...prepared, held: undefined });
+    pipeline.send(closeStatement(name), new Request('close', 'quiet'));
+    if (prepared.declaration) pipeline.runOwn(raw, 'quiet', { change });
+    else pipeline.send(parse(name, raw, prepared.types), new Request('parse', 'quiet', step && [step], change));
+  }
+
+  /** `true` stands for every name. */
+  private pending(name: Raw | true, undo: () => void): Change {
+    const { batch } = this.pipeline;
+    this.unconfirmed.set(name, batch);
+    const confirm = () => {
+      if (this.unconfirmed.get(name) === batch) this.unconfirmed.delete(name);
+    };
+    return {
+      confirm,
+      undo: () => {
+        undo();
+        confirm();
+      },
+    };
+  }
+}

@@ -1,0 +1,185 @@
+import { restoreColumn, restoreError } from '../rewrite/index.js';
+import { REFUSAL_MARK } from '../rewrite/plan.js';
+import { FIRST_WRITE_SQLSTATE } from '../settings.js';
+import * as backend from '../wire/backend.js';
+import { Backend, type Fields } from '../wire/backend.js';
+import { type Frame, ProtocolViolation } from '../wire/frames.js';
+import { ownStatementFailed } from './fatal.js';
+import type { Parts } from './parts.js';
+import type { Peer } from './peer.js';
+import { originalPosition, type Request } from './request.js';
+
+const NO_ACTIVE_TRANSACTION = '25P01';
+const COUNTED_COMMAND = /^(?:INSERT|UPDATE|DELETE|MERGE|SELECT|COPY|FETCH|MOVE)\b/;
+
+/** Matches the server's messages with the requests that they answer, and passes on what the client should see. */
+export class Replies {
+  /** When the server last finished a step: the next one cannot have begun before. */
+  private finishedAt = 0;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly client: Peer,
+  ) {}
+
+  handle(frame: Frame): void {
+    const { pipeline, state } = this.parts;
+    switch (frame.type) {
+      case Backend.DataRow:
+        this.row(frame, this.request());
+        return;
+      case Backend.ParseComplete:
+      case Backend.BindComplete:
+      case Backend.CloseComplete:
+      case Backend.NoData:
+        if (this.request().audience === 'client') this.client.send(frame);
+        pipeline.complete();
+        return;
+      case Backend.RowDescription:
+        this.rowDescription(frame, this.request());
+        return;
+      case Backend.CommandComplete:
+      case Backend.EmptyQueryResponse:
+      case Backend.PortalSuspended:
+        this.stepEnded(frame, this.request());
+        return;
+      case Backend.ReadyForQuery:
+        this.readyForQuery(frame, this.request());
+        return;
+      case Backend.ErrorResponse:
+        this.error(frame, pipeline.head);
+        return;
+      case Backend.NoticeResponse:
+        this.notice(frame, pipeline.head);
+        return;
+      case Backend.CopyInResponse:
+        pipeline.mode = 'copying';
+        break;
+      case Backend.ParameterStatus:
+        state.reported(backend.readParameterStatus(frame));
+    }
+    this.client.send(frame);
+  }
+
+  private request(): Request {
+    const { head } = this.parts.pipeline;
+    if (!head) throw new ProtocolViolation('the server answered a message that was not sent');
+    return head;
+  }
+
+  private row(frame: Frame, request: Request): void {
+    request.rows++;
+    if (request.audience === 'proxy') request.onValue?.(backend.readFirstValue(frame) ?? '');
+    else this.client.send(frame);
+  }
+
+  private rowDescription(frame: Frame, request: Request): void {
+    const { context, pipeline } = this.parts;
+    if (request.step?.plan) {
+      backend.replaceOrigins(frame, (table, attnum) => restoreColumn(table, attnum, context.options.watcher.catalog));
+    }
+    this.client.send(frame);
+    if (request.kind === 'describe') pipeline.complete();
+  }
+
+  private stepEnded(frame: Frame, request: Request): void {
+    const { pipeline, recorder } = this.parts;
+    const { step, audience } = request;
+    // Only a rollback completes in a failed transaction.
+    if (pipeline.status === 'failed' && frame.type === Backend.CommandComplete) pipeline.status = 'open';
+
+    let reply: Frame | Buffer = frame;
+    if (step?.plan && frame.type === Backend.CommandComplete) {
+      const tag = backend.readCommandComplete(frame);
+      const count = /\d+$/.exec(tag)?.[0];
+      const command = step.command ?? (count ? tag.slice(0, -count.length - 1) : tag);
+      const rows = count && COUNTED_COMMAND.test(command) ? Number(count) : undefined;
+      if (step.command) reply = backend.commandComplete(rows === undefined ? command : `${command} ${rows}`);
+      recorder.ran(step, { command: command === 'INSERT 0' ? 'INSERT' : command, rows }, this.elapsed(request));
+    } else if (step && frame.type === Backend.PortalSuspended) {
+      recorder.ran(step, { command: 'SELECT', rows: request.rows }, this.elapsed(request));
+    }
+    if (step?.effects.transaction === 'end') recorder.boundary();
+    if ((audience === 'client' || audience === 'script') && request.index >= 0) this.client.send(reply);
+
+    if (request.kind === 'query') request.index++;
+    else pipeline.complete();
+  }
+
+  private readyForQuery(frame: Frame, request: Request): void {
+    const { pipeline, state, recorder } = this.parts;
+    pipeline.status = backend.readReadyForQuery(frame);
+    pipeline.complete();
+    if (pipeline.status === 'idle') {
+      state.transactionEnded();
+      recorder.boundary();
+    }
+    if (request.audience === 'client') this.client.send(frame);
+  }
+
+  private error(frame: Frame, request: Request | undefined): void {
+    const { pipeline, state, recorder, planner } = this.parts;
+    const sent = backend.readFields(frame, state.encoding);
+    // The server closes the connection next.
+    if (!request || sent.V === 'FATAL' || sent.V === 'PANIC') {
+      this.client.send(frame);
+      return;
+    }
+    if (request.audience === 'proxy') throw ownStatementFailed(sent);
+
+    const { step } = request;
+    if (step ? step.plan : !planner.inProduction) {
+      const fields = this.restore(sent, request);
+      this.client.send(backend.withFields(frame.type, fields, state.encoding));
+      const error = { code: fields.C ?? '', message: fields.M ?? '' };
+      if (step) recorder.ran(step, { error }, this.elapsed(request));
+    } else {
+      this.client.send(backend.withFields(frame.type, this.reposition(sent, request), state.encoding));
+    }
+    pipeline.fail();
+  }
+
+  private notice(frame: Frame, request: Request | undefined): void {
+    const { state, recorder, binder } = this.parts;
+    if (request?.audience === 'proxy') return;
+    const fields = backend.readFields(frame, state.encoding);
+    // A deferred trigger writes during the Sync, which has no step.
+    const { target } = request?.step?.binding ?? binder.binding;
+    if (target && fields.C === FIRST_WRITE_SQLSTATE) {
+      recorder.wrote(target, fields.M ?? '');
+      return;
+    }
+    // SET LOCAL warns outside a transaction block, which the client's Query would have been.
+    if (request?.audience === 'script' && fields.C === NO_ACTIVE_TRANSACTION && !request.step?.effects.transaction)
+      return;
+    this.client.send(
+      target && request ? backend.withFields(frame.type, this.restore(fields, request), state.encoding) : frame,
+    );
+  }
+
+  /** Makes an error or a notice read as it would have without the overlay. */
+  private restore(fields: Fields, request: Request): Partial<Fields> {
+    const { step } = request;
+    const refusal = step?.plan?.refusal;
+    if (!step || !refusal || !fields.M?.includes(REFUSAL_MARK)) {
+      return this.reposition(restoreError(fields, this.parts.context.options.watcher.catalog), request);
+    }
+    const { code, message, detail, hint, position } = refusal;
+    const P = position === undefined ? undefined : String(step.sql.offset + position);
+    return { S: fields.S, V: fields.V, C: code, M: message, D: detail, H: hint, P };
+  }
+
+  private reposition(fields: Partial<Fields>, request: Request): Partial<Fields> {
+    const { step } = request;
+    if (fields.P === undefined || !step) return fields;
+    const position = Number(fields.P);
+    const original = request.originalPosition ? request.originalPosition(position) : originalPosition(step, position);
+    return { ...fields, P: original?.toString() };
+  }
+
+  private elapsed(request: Request): number {
+    const startedAt = Math.max(request.sentAt, this.finishedAt);
+    this.finishedAt = performance.now();
+    return this.finishedAt - startedAt;
+  }
+}

@@ -1,0 +1,126 @@
+import { serialize } from 'pg-protocol';
+import { mayBind } from '../rewrite/index.js';
+import type { Frame } from '../wire/frames.js';
+import { parse, query, readQuery } from '../wire/frontend.js';
+import type { Parts } from './parts.js';
+import * as refusals from './refusals.js';
+import { originalPosition, Request, type Step, sqlOf } from './request.js';
+import { NO_SQL, type Source } from './source.js';
+import type { Task } from './task.js';
+
+/** The line break ends a trailing comment. */
+const SEPARATOR = '\n;';
+
+const DEFINITIONS = ['create', 'alter', 'drop'];
+
+/** It does nothing, but a Query needs two statements to run as an implicit transaction block. */
+const PREAMBLE = `SET LOCAL cow.script TO DEFAULT${SEPARATOR}`;
+
+/**
+ * Query and FunctionCall. A Query's statements are planned one by one and sent as one Query. But if one of them changes
+ * what the next means, it and those before it go through the extended protocol, where the implicit transaction lasts
+ * while the proxy asks the backend what has changed.
+ */
+export class SimpleQuery {
+  constructor(private readonly parts: Parts) {}
+
+  *query(frame: Frame): Task {
+    const { context, pipeline, state, binder, planner, prepared } = this.parts;
+    if (pipeline.unsynced || state.inDoubt) yield* this.catchUp();
+    if (pipeline.skipping) return;
+    const source = context.sources.get(readQuery(frame), state.encoding);
+    yield* binder.settle(source.trace);
+    prepared.forgetUnnamed();
+    if (planner.passes(source)) pipeline.send(frame, new Request('query'));
+    else yield* this.run(source, frame);
+    // The server ignores a Sync during COPY, so nothing may be sent after this until it is over.
+    if (source.mayCopy) yield* pipeline.drain();
+  }
+
+  *functionCall(frame: Frame): Task {
+    const { pipeline, binder, planner } = this.parts;
+    yield* binder.settle(undefined);
+    if (planner.inProduction) return pipeline.send(frame, new Request('query'));
+    const step = planner.refused(NO_SQL, refusals.FUNCTION_CALL);
+    pipeline.send(query(sqlOf(step)), new Request('query', 'client', [step]));
+  }
+
+  /** The client's earlier messages may fail, and the server then skips this one, or may change the encoding. */
+  private *catchUp(): Task {
+    const { pipeline, state, binder } = this.parts;
+    yield* pipeline.drain();
+    if (state.inDoubt) yield* binder.learn();
+  }
+
+  private *run(source: Source, frame: Frame): Task {
+    const { pipeline, binder, planner, prepared, state } = this.parts;
+    const { statements } = source;
+    let steps: Step[] = [];
+    for (const sql of statements) {
+      let step = yield* planner.step(sql);
+      if (step.effects.executes !== undefined) step = yield* prepared.follow(step);
+      steps.push(step);
+      if (sql === statements.at(-1) || !this.isBarrier(step)) continue;
+      for (const earlier of steps) {
+        this.sendExtended(earlier);
+        if (source.mayCopy) yield* pipeline.drain();
+      }
+      steps = [];
+      yield* binder.settle(source.trace);
+      if (pipeline.skipping) break;
+    }
+
+    const last = steps.at(-1);
+    const change = last && prepared.changeBy(last);
+    // Should one of the messages that went ahead fail, the server would skip the Query and never answer it.
+    if (pipeline.speaksForClient) yield* pipeline.drain();
+    if (pipeline.skipping) {
+      change?.undo();
+      return pipeline.send(serialize.sync(), new Request('sync'));
+    }
+
+    for (const step of steps) binder.expect(step);
+    const request = new Request('query', 'client', steps, change);
+    const entire = steps.length === statements.length;
+    if (entire && steps.every((step) => sqlOf(step) === step.sql.text)) {
+      request.originalPosition = (position) => position;
+      return pipeline.send(frame, request);
+    }
+    const preamble = !entire && steps.length === 1 ? PREAMBLE : '';
+    if (preamble) request.index = -1;
+    request.originalPosition = (position) => locate(steps, position - preamble.length);
+    pipeline.send(query(state.encoding.encode(preamble + steps.map(sqlOf).join(SEPARATOR))), request);
+  }
+
+  /** Whether the statements after this one can be planned only once it has run. */
+  private isBarrier({ effects, sql }: Step): boolean {
+    if ((effects.prepares ?? effects.deallocates) !== undefined) return true;
+    const { planner, state } = this.parts;
+    // In production only a new binding matters, and a migration is best left as the one Query that it is.
+    if (planner.inProduction && !state.provisional) {
+      return effects.changesEnvironment && mayBind(sql.text) && !DEFINITIONS.includes(sql.keyword);
+    }
+    return effects.changesEnvironment || effects.transaction === 'end' || effects.transaction === 'rewind';
+  }
+
+  private sendExtended(step: Step): void {
+    const { pipeline, binder, prepared, state } = this.parts;
+    const change = prepared.changeBy(step);
+    binder.expect(step);
+    pipeline.send(parse('', state.encoding.encode(sqlOf(step))), new Request('parse', 'quiet', [step]));
+    pipeline.send(serialize.bind(), new Request('bind', 'quiet', [step]));
+    pipeline.send(serialize.describe({ type: 'P' }), new Request('describe', 'quiet', [step]));
+    pipeline.send(serialize.execute(), new Request('execute', 'script', [step], change));
+  }
+}
+
+/** Maps a position in the steps' joined text to the client's Query. */
+function locate(steps: readonly Step[], position: number): number | undefined {
+  let rest = position;
+  for (const step of steps) {
+    const length = [...sqlOf(step)].length + SEPARATOR.length;
+    if (rest <= length) return originalPosition(step, rest);
+    rest -= length;
+  }
+  return undefined;
+}

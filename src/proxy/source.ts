@@ -1,0 +1,110 @@
+import { LRUCache } from 'lru-cache';
+import { type Catalog, effectsOf, mayBind, planStatement, splitStatements } from '../rewrite/index.js';
+import type { Effects, Environment, Plan } from '../rewrite/plan.js';
+import type { Raw } from '../wire/body.js';
+import { type Encoding, UTF8 } from '../wire/encoding.js';
+
+/** An Environment with a string that stands for it. */
+export interface KeyedEnvironment extends Environment {
+  readonly key: string;
+}
+
+/** Temporary tables are kept track of even in production, in case the connection is bound later. */
+const TEMPORARY = /\b(?:temp|temporary|pg_temp)\b/i;
+
+const TRACEPARENT = /\/\*(?:[^*]*,)?\s*traceparent='\w{2}-([0-9a-f]{32})-/;
+const KEYWORD = /^(?:[\s;]|--.*|\/\*[\s\S]*?\*\/)*([a-z]*)/i;
+const PLANS_PER_STATEMENT = 8;
+
+/** One statement of a Source. */
+export class Sql {
+  private knownEffects: Effects | undefined;
+  private catalog: Catalog | undefined;
+  private readonly plans = new Map<string, Plan>();
+
+  /** `offset` counts the characters before it in its Source. */
+  constructor(
+    readonly source: Source,
+    readonly text: string,
+    readonly offset: number,
+  ) {}
+
+  /** A plan's own effects say more: they include those of the routines that it calls. */
+  get effects(): Effects {
+    this.knownEffects ??= effectsOf(this.text);
+    return this.knownEffects;
+  }
+
+  /** Its first word in lower case. */
+  get keyword(): string {
+    return KEYWORD.exec(this.text)?.[1]?.toLowerCase() ?? '';
+  }
+
+  plan(catalog: Catalog, environment: KeyedEnvironment): Plan {
+    if (catalog !== this.catalog || this.plans.size > PLANS_PER_STATEMENT) {
+      this.plans.clear();
+      this.catalog = catalog;
+    }
+    let plan = this.plans.get(environment.key);
+    if (!plan) {
+      plan = planStatement(this.text, catalog, environment);
+      this.plans.set(environment.key, plan);
+    }
+    return plan;
+  }
+}
+
+/** The text of a Query or a Parse. It is parsed only when its statements are asked for. */
+export class Source {
+  readonly text: string;
+  /** False if decoding lost some of it. */
+  readonly readable: boolean;
+  /** It has to be read even on its way to production. */
+  readonly watched: boolean;
+  /** It may be COPY FROM STDIN, which the grammar also lets be spelt STDOUT. */
+  readonly mayCopy: boolean;
+  readonly trace: string | undefined;
+  /** All of it as one statement, which is what a Parse must hold. */
+  readonly whole: Sql;
+  private parsed: readonly Sql[] | undefined;
+
+  constructor(raw: Raw, encoding: Encoding, traceOperations: boolean) {
+    const text = encoding.decode(raw);
+    this.text = text;
+    this.whole = new Sql(this, text, 0);
+    this.readable = !text.includes('\ufffd') || encoding.encode(text) === raw;
+    this.watched = mayBind(text) || (this.readable && TEMPORARY.test(text));
+    this.mayCopy = /\bstd(?:in|out)\b/i.test(text) && /\bcopy\b/i.test(text);
+    this.trace = traceOperations ? TRACEPARENT.exec(text)?.[1] : undefined;
+  }
+
+  get statements(): readonly Sql[] {
+    this.parsed ??= splitStatements(this.text).map(({ text, offset }) => new Sql(this, text, offset));
+    return this.parsed;
+  }
+}
+
+/** Stands in for the statement of a message that has none. */
+export const NO_SQL = new Source('', UTF8, false).whole;
+
+/** The sources that all of a proxy's connections have seen lately, and with them their plans. */
+export class SourceCache {
+  private readonly sources = new LRUCache<string, Source>({
+    max: 4000,
+    maxSize: 4 * 2 ** 20,
+    maxEntrySize: 2 ** 17,
+    sizeCalculation: (_, key) => key.length + 1,
+  });
+
+  constructor(private readonly traceOperations: boolean) {}
+
+  get(raw: Raw, encoding: Encoding): Source {
+    const key = encoding.name === 'UTF8' ? raw : `${encoding.name}\0${raw}`;
+    let source = this.sources.get(key);
+    if (!source) {
+      source = new Source(raw, encoding, this.traceOperations);
+      this.sources.set(key, source);
+    }
+    return source;
+  }
+}
