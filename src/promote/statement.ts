@@ -83,7 +83,8 @@ export class Statement {
       places.map(({ relation, tid }) => relation + tid),
       'text[]',
     );
-    return `tableoid::text || ctid::text <> ALL (${list})`;
+    // Without the CASE, the planner expects no row to pass a long list, and scans the table in a nested loop.
+    return `CASE WHEN tableoid::text || ctid::text = ANY (${list}) THEN false ELSE true END`;
   }
 
   async run<Result extends pg.QueryResultRow>(client: pg.ClientBase, text: string): Promise<Result[]> {

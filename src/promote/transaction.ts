@@ -4,8 +4,10 @@ import { CowproxyError } from '../errors.js';
 import { type Database, transaction } from '../store/index.js';
 
 const ATTEMPTS = 5;
-const LOCK_NOT_AVAILABLE = '55P03';
-const DEADLOCK_DETECTED = '40P01';
+/** A lock time-out and a deadlock. */
+const BUSY = ['55P03', '40P01'];
+/** Production took a unique or exclusive value after it was checked. The next attempt lists that as a conflict. */
+const OVERTAKEN = ['23505', '23P01'];
 
 const SETTINGS = `
   -- Below the default deadlock_timeout, so that we give way before production has to.
@@ -28,20 +30,16 @@ export async function attempt<Result>(
     try {
       return await transaction(db, (client) => client.query(SETTINGS).then(() => work(client)), mode);
     } catch (error) {
-      if (!isBusy(error) || count === ATTEMPTS) throw explained(error);
+      if (!(error instanceof pg.DatabaseError)) throw error;
+      if (count === ATTEMPTS || ![...BUSY, ...OVERTAKEN].includes(error.code ?? '')) throw explained(error);
     }
     await sleep(100 * count);
   }
 }
 
-function isBusy(error: unknown): boolean {
-  return error instanceof pg.DatabaseError && (error.code === LOCK_NOT_AVAILABLE || error.code === DEADLOCK_DETECTED);
-}
-
-function explained(error: unknown): unknown {
-  if (!(error instanceof pg.DatabaseError)) return error;
+function explained(error: pg.DatabaseError): Error {
   const cause = { cause: error };
-  if (isBusy(error)) {
+  if (BUSY.includes(error.code ?? '')) {
     return new CowproxyError(
       'unavailable',
       `another transaction holds a lock that is needed${error.where ? ` (${error.where.split('\n')[0]})` : ''}`,
