@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { CowproxyError } from '../errors.js';
 
 /** Reads a UTF-8 file that the user named. */
@@ -9,4 +9,11 @@ export async function readText(path: string): Promise<string> {
     const message = `cannot read ${path}: ${(cause as Error).message}`;
     throw new CowproxyError('invalid', message, 'Give the path of a readable UTF-8 file.', { cause });
   }
+}
+
+export async function writeText(path: string, text: string): Promise<void> {
+  await writeFile(path, text).catch((cause: Error) => {
+    const message = `cannot write ${path}: ${cause.message}`;
+    throw new CowproxyError('invalid', message, 'Give a path in a directory that exists and is writable.', { cause });
+  });
 }

@@ -1,0 +1,90 @@
+// Every operation of a session, reads included, with what it ran.
+import { groupBy } from '../scoring/collections.js';
+import type { Finding, FindingKind, Operation, OperationScore, Recording, Score, Statement } from '../scoring/index.js';
+import { counted, quoteValue, shorten } from '../scoring/wording.js';
+import { toneOfUtility } from './chart.js';
+import { type Html, html } from './html.js';
+import { badge } from './page.js';
+import { FINDING_NAMES, figure, signed } from './phrases.js';
+
+const MAX_OPERATIONS = 500;
+const HINTS: readonly FindingKind[] = ['undone-detour', 'failed-statement', 'empty-search'];
+
+/** A hint may explain a failure, but is not one. */
+export function findingBadge(kind: FindingKind): Html {
+  return badge(HINTS.includes(kind) ? 'warn' : 'bad', FINDING_NAMES[kind]);
+}
+
+export function operationLink(number: number): Html {
+  return html`<a href="#operation-${number}">operation ${number}</a>`;
+}
+
+export function operationList({ operations, writes }: Recording, score?: Score): Html {
+  if (operations.length === 0) return html`<p class="muted">The session ran nothing.</p>`;
+  const scores = new Map(score?.operations.map((operation) => [operation.number, operation]));
+  const findings = groupBy(score?.findings ?? [], ({ operation }) => operation);
+  const written = groupBy(writes, ({ operation }) => operation + 1);
+  const importance = (number: number): number => 2 * Number(findings.has(number)) + Number(written.has(number));
+  const shown = operations
+    .map((operation, n) => ({ operation, number: n + 1 }))
+    .sort((a, b) => importance(b.number) - importance(a.number))
+    .slice(0, MAX_OPERATIONS)
+    .sort((a, b) => a.number - b.number);
+  const items = shown.map(({ operation, number }) => {
+    const rows = written.get(number)?.length ?? 0;
+    return html`<li id="operation-${number}">
+      <div class="step"><span class="muted">${number}</span>
+        <span>${title(operation, rows)} ${badges(findings.get(number) ?? [], scores.get(number))}</span>
+        ${utilities(scores.get(number))}</div>
+      ${statements(operation, rows)}</li>`;
+  });
+  const left = operations.length - shown.length;
+  return html`<ol class="card list">
+    <li class="step heading"><span>#</span><span>Operation</span>
+      ${score && html`<span class="number">Struct</span><span class="number">Content</span>`}</li>
+    ${items}
+    ${left > 0 && html`<li class="muted">${counted(left, 'more operation')} left out, those that only read first.</li>`}
+  </ol>`;
+}
+
+function title({ label, statements }: Operation, rows: number): Html {
+  if (label !== null) return rows > 0 ? html`<strong>${label}</strong>` : html`${label}`;
+  const telling =
+    statements.find(({ command = '' }) => /^(INSERT|UPDATE|DELETE|MERGE)$/.test(command)) ??
+    statements.find(({ command }) => command !== 'BEGIN');
+  return telling ? html`<code>${shorten(telling.text, 80)}</code>` : html`<span class="muted">No label</span>`;
+}
+
+function badges(findings: readonly Finding[], score: OperationScore | undefined): Html {
+  const kinds = [...new Set(findings.map(({ kind }) => kind))];
+  return html`${kinds.map((kind) => html`${findingBadge(kind)} `)}${score?.wasted && badge('plain', 'Wasted')}`;
+}
+
+function utilities(score: OperationScore | undefined): Html | undefined {
+  if (!score) return undefined;
+  const { struct, content } = score;
+  return html`<span class="number ${toneOfUtility(struct)}">${signed(struct)}</span>
+    <span class="number ${content === null ? 'plain' : content < 1 && 'bad'}">${figure(content)}</span>`;
+}
+
+function statements({ statements: kept, omittedStatements }: Operation, rows: number): Html | false {
+  const wrote = rows > 0 ? `${counted(rows, 'row write')}` : 'no writes';
+  return (
+    kept.length > 0 &&
+    html`<details><summary>${counted(kept.length + omittedStatements, 'statement')}, ${wrote}</summary>
+      ${kept.map(statement)}
+      ${omittedStatements > 0 && html`<p class="muted">${counted(omittedStatements, 'more statement')} not kept.</p>`}
+    </details>`
+  );
+}
+
+function statement({ text, parameters = [], rows, error, milliseconds }: Statement): Html {
+  const facts = [
+    error && `${error.code}: ${error.message}`,
+    rows !== undefined && counted(rows, 'row'),
+    `${milliseconds.toFixed(1)} ms`,
+    ...parameters.map((value, n) => `$${n + 1} = ${quoteValue(value)}`),
+  ];
+  const tone = error ? 'bad' : rows === 0 ? 'warn' : 'plain';
+  return html`<div class="statement ${tone}"><pre>${text}</pre><small>${facts.filter(Boolean).join(' · ')}</small></div>`;
+}

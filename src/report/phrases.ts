@@ -1,0 +1,50 @@
+// Words and figures that every format shares.
+import type { FindingKind, RowDiff, Score } from '../scoring/index.js';
+import { counted } from '../scoring/wording.js';
+
+export const FINDING_NAMES: Record<FindingKind, string> = {
+  'did-nothing': 'Did nothing',
+  'forbidden-write': 'Forbidden write',
+  'wrong-row': 'Wrong row',
+  'wrong-value': 'Wrong value',
+  'missing-write': 'Missing write',
+  'unrequested-write': 'Unrequested write',
+  'undone-detour': 'Undone detour',
+  'failed-statement': 'Failed statement',
+  'empty-search': 'Empty search',
+};
+
+/** Two decimals, but never 1.00 for less than 1, nor 0.00 for more than 0. */
+export function figure(share: number | null): string {
+  if (share === null) return '-';
+  return (share === 0 || share === 1 ? share : Math.min(Math.max(share, 0.01), 0.99)).toFixed(2);
+}
+
+export function signed(utility: number): string {
+  const size = Math.abs(utility);
+  if (size === 0) return '0.00';
+  return `${utility > 0 ? '+' : '-'}${size < 0.005 ? size.toPrecision(1) : size.toFixed(2)}`;
+}
+
+export function isRight({ status, columns }: RowDiff): boolean {
+  return status === 'matched' && columns.every(({ pass }) => pass);
+}
+
+/** The rows of a score in one sentence. */
+export function summary({ counts: { matched, missing, extra }, diff }: Score): string {
+  const right = diff.filter(isRight).length;
+  const wanted = matched + missing;
+  const faults = [
+    matched > right && `${counted(matched - right, 'row')} with a wrong value`,
+    missing > 0 && `${counted(missing, 'row')} missing`,
+    extra > 0 && `${counted(extra, 'row')} extra`,
+  ].filter(Boolean);
+  const made =
+    wanted === 0
+      ? 'No change was asked for'
+      : `${right.toLocaleString('en')} of ${counted(wanted, 'row change')} right`;
+  return `${[made, ...faults].join(', ')}.`;
+}
+
+export const APPROXIMATE_UTILITIES =
+  'The session is too large to pair its inserts anew after each operation, so the utilities use the final pairs.';

@@ -1,0 +1,95 @@
+import type { Detour, Finding, Recording, Score } from '../scoring/index.js';
+import { counted, describeKey } from '../scoring/wording.js';
+import { structChart } from './chart.js';
+import { type Content, type Html, html } from './html.js';
+import { findingBadge, operationLink, operationList } from './operation-list.js';
+import { meter, type PageOptions, page, verdictBadge } from './page.js';
+import { APPROXIMATE_UTILITIES, figure, isRight, summary } from './phrases.js';
+import { diffCard, MAX_ROWS, rowsLeftOut } from './row-cards.js';
+import { SESSION_STYLES } from './styles.js';
+
+const MAX_LISTED = 100;
+const MAX_WARNINGS = 5;
+
+const DETOURS: Record<Detour['kind'], string> = {
+  'created-and-deleted': 'created and deleted',
+  'changed-back': 'changed and changed back',
+  rewritten: 'written with no change',
+};
+
+/** One self-contained page that shows why a session scored as it did. */
+export function scorePage(score: Score, agent: Recording, { back }: PageOptions = {}): string {
+  const body = html`
+    <h1>${score.session} ${verdictBadge(score.pass)}</h1>
+    <p class="muted">Against the truth <strong>${score.truth}</strong>: ${summary(score)}</p>
+    ${tiles(score)}
+    ${warnings(score)}
+    ${score.findings.length > 0 && html`<h2>Findings</h2>${list(score.findings, finding)}`}
+    <h2>Operations</h2>
+    ${score.operations.length > 0 && structChart(score)}
+    ${operationList(agent, score)}
+    ${!score.exactUtilities && html`<p class="muted">${APPROXIMATE_UTILITIES}</p>`}
+    <h2>Rows</h2>
+    ${rows(score)}
+    ${score.detours.length > 0 && folded(`${counted(score.detours.length, 'row')} that came to nothing`, list(score.detours, detour))}
+    <footer>Precision ${figure(score.precision)}, recall ${figure(score.recall)}, F1 ${figure(score.f1)}.
+      Scored by cowproxy with profile ${score.profile}, version ${score.version}.</footer>`;
+  return page({ title: `${score.session} against ${score.truth}`, body, back, styles: SESSION_STYLES });
+}
+
+function tiles({ overall, struct, content, efficiency, counts, operations }: Score): Html {
+  const tile = (name: string, share: number, note: string): Html =>
+    html`<div class="card tile"><span class="muted">${name}</span><strong>${figure(share)}</strong>${meter(share)}<small>${note}</small></div>`;
+  const wasted = operations.filter((operation) => operation.wasted).length;
+  return html`<div class="tiles">
+    ${tile('Overall', overall, 'Struct and content together')}
+    ${tile('Struct', struct, `${counts.matched} matched, ${counts.missing} missing, ${counts.extra} extra`)}
+    ${tile('Content', content, 'How alike the matched rows are')}
+    ${tile('Efficiency', efficiency, `${counted(operations.length, 'operation')} wrote, ${wasted} wasted`)}
+  </div>`;
+}
+
+function warnings({ warnings: all }: Score): Html | false {
+  const more = all.length - MAX_WARNINGS;
+  return (
+    all.length > 0 &&
+    html`<div class="notice warn"><p><strong>The database moved, so the truth may be out of date.</strong></p>
+      ${all.slice(0, MAX_WARNINGS).map(({ message }) => html`<p>${message}</p>`)}
+      ${more > 0 && html`<p>And ${counted(more, 'more warning')}.</p>`}</div>`
+  );
+}
+
+function list<Item>(items: readonly Item[], render: (item: Item) => Html): Html {
+  const more = items.length - MAX_LISTED;
+  return html`<ul class="card list">${items.slice(0, MAX_LISTED).map(render)}
+    ${more > 0 && html`<li class="muted">And ${more} more.</li>`}</ul>`;
+}
+
+function folded(title: string, content: Content): Html {
+  return html`<details class="more"><summary>${title}</summary>${content}</details>`;
+}
+
+function finding({ kind, message, operation, rows: [row] }: Finding): Html {
+  return html`<li class="finding">${findingBadge(kind)}<span>${message}
+    ${operation !== null && operationLink(operation)} ${row !== undefined && html`<a href="#row-${row}">diff</a>`}</span></li>`;
+}
+
+function detour({ table, key, kind, operations }: Detour): Html {
+  return html`<li><strong>${table}</strong> <code class="muted">${describeKey(key)}</code> ${DETOURS[kind]}
+    in ${operations.length > 1 ? 'operations' : 'operation'} ${operations.join(', ')}</li>`;
+}
+
+/** What went wrong is open, and what is right is folded away unless that is all there is. */
+function rows({ diff, findings }: Score): Html {
+  if (diff.length === 0) return html`<p class="muted">Neither session changed a row.</p>`;
+  const all = diff.map((row, index) => ({ row, index }));
+  const linked = new Set(findings.slice(0, MAX_LISTED).map(({ rows: [first] }) => first));
+  const cards = (some: typeof all): Html => {
+    const first = some.length > MAX_ROWS ? some.toSorted((a, b) => +linked.has(b.index) - +linked.has(a.index)) : some;
+    return html`${first.slice(0, MAX_ROWS).map(({ row, index }) => diffCard(row, index))}${rowsLeftOut(some.length)}`;
+  };
+  const right = all.filter(({ row }) => isRight(row));
+  const wrong = all.filter(({ row }) => !isRight(row));
+  if (wrong.length === 0) return cards(right);
+  return html`${cards(wrong)}${right.length > 0 && folded(`${counted(right.length, 'row')} right`, cards(right))}`;
+}
