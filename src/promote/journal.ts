@@ -80,11 +80,11 @@ export async function readJournal(
 export async function deleteWrites(
   client: pg.ClientBase,
   { sessionId }: Journal,
-  operations: readonly number[],
+  operations: readonly Operation[],
 ): Promise<void> {
   await client.query(
     `DELETE FROM cow.journal WHERE ctid = ANY (ARRAY(SELECT tid FROM (${NUMBERED_JOURNAL}) AS writes WHERE operation = ANY ($2)))`,
-    [sessionId, operations],
+    [sessionId, operations.map((operation) => operation.number)],
   );
 }
 

@@ -33,12 +33,11 @@ export async function promote(db: Database, session: string, options: PromoteOpt
     if (expect !== undefined && expect !== plan.fingerprint) throw notAsReviewed(session);
     if (!lock || plan.conflicts.length > 0 || plan.operations.length === 0) return { ...plan, applied: false };
 
-    await client.query('SAVEPOINT unchanged');
-    const numbers = plan.operations.map((operation) => operation.number);
-    await removeOperations(client, journal, numbers);
     const conflicts = await writeAndVerify(client, edits, silence);
-    if (conflicts.length > 0) await client.query('ROLLBACK TO unchanged');
-    return { ...plan, conflicts, applied: conflicts.length === 0 };
+    if (conflicts.length > 0) return { ...plan, conflicts, applied: false };
+    // Only now, because the writes that remain may build on rows that have just reached production.
+    await removeOperations(client, journal, plan.operations);
+    return { ...plan, applied: true };
   });
   if (promotion.applied) await awaitProxies(db);
   return promotion;
@@ -49,8 +48,11 @@ export async function promote(db: Database, session: string, options: PromoteOpt
  * keep rivals out, and each parent is locked as it is found.
  */
 async function writeAndVerify(client: pg.ClientBase, edits: readonly Edit[], silence: Silence): Promise<Conflict[]> {
+  await client.query('SAVEPOINT unchanged');
   const written = await silently(client, silence, () => writeEdits(client, edits));
-  return checkConstraints(client, written, { lock: true });
+  const conflicts = await checkConstraints(client, written, { lock: true });
+  if (conflicts.length > 0) await client.query('ROLLBACK TO unchanged');
+  return conflicts;
 }
 
 function notAsReviewed(session: string): CowproxyError {

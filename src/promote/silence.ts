@@ -102,15 +102,16 @@ export async function silently<Result>(
   const alter = ({ schema, table, kind, name }: Reaction, action: string) =>
     client.query(`ALTER TABLE ONLY ${qualified({ schema, name: table })} ${action} ${kind} ${identifier(name)}`);
 
-  // cowproxy's own deferred triggers would not fire on a replica either.
-  await client.query('SET CONSTRAINTS ALL IMMEDIATE');
   for (const table of silence.unguarded) await client.query(`LOCK TABLE ${source(table)} IN SHARE ROW EXCLUSIVE MODE`);
   if (silence.role === 'replica') await client.query('SET LOCAL session_replication_role = replica');
+  // The tables end as they began, so the overlay need not take this for a migration.
+  await client.query('SET LOCAL cow.building = on');
   for (const reaction of silence.reactions) await alter(reaction, 'DISABLE');
   await client.query('SET CONSTRAINTS ALL DEFERRED');
   const result = await work();
   // A table with checks still pending cannot be altered.
   await client.query('SET CONSTRAINTS ALL IMMEDIATE');
   for (const reaction of silence.reactions) await alter(reaction, ENABLE[reaction.mode]);
+  if (silence.role === 'replica') await client.query('SET LOCAL session_replication_role = origin');
   return result;
 }

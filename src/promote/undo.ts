@@ -39,7 +39,7 @@ export async function undoOperations(db: Database, session: string, selectors: r
         'Also undo the later operations that wrote these rows.',
       );
     }
-    await removeOperations(client, journal, numbers);
+    await removeOperations(client, journal, operations);
     return { session, operations };
   });
   await awaitProxies(db);
