@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { OperationPiece } from '../proxy/index.js';
 import type { Statement } from '../scoring/index.js';
-import { countWaitingJobs, countWrites, type Database, listScores } from '../store/index.js';
+import { countWrites, type Database, listScores, longestWaitSeconds } from '../store/index.js';
 
 const LATENCY_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10];
 
@@ -38,7 +38,10 @@ export class Metrics {
     pass: new Gauge(this.#bySession('pass', '1 if the session passes against its truth')),
   };
   readonly #upstreamUp = this.#gauge('upstream_up', '1 if the database answered this scrape');
-  readonly #waitingJobs = this.#gauge('scoring_jobs_waiting', 'Sessions waiting for a worker');
+  readonly #scoringWait = this.#gauge(
+    'scoring_wait_seconds',
+    'How long the oldest scoring job has waited for a worker',
+  );
   readonly #clients = this.#gauge('connections', 'Client connections, bound or not');
   readonly #clientLimit = this.#gauge('connections_limit', 'The most client connections that the proxy accepts');
 
@@ -95,9 +98,9 @@ export class Metrics {
     const stored = await Promise.all([
       countWrites(this.db, [...this.#series.keys()]),
       listScores(this.db, this.maxSessions),
-      countWaitingJobs(this.db),
+      longestWaitSeconds(this.db),
     ]).catch(() => undefined);
-    const [writes = [], scores = [], waitingJobs = 0] = stored ?? [];
+    const [writes = [], scores = [], wait = 0] = stored ?? [];
     for (const gauge of [this.#connections, this.#rowsWritten, ...Object.values(this.#scores)]) gauge.reset();
     for (const session of this.#series.keys()) this.#connections.set({ session }, this.#connected.get(session) ?? 0);
     for (const [session, count] of writes) this.#rowsWritten.set({ session }, count);
@@ -109,7 +112,7 @@ export class Metrics {
     const { open, limit } = this.clients();
     this.#clients.set(open);
     this.#clientLimit.set(limit);
-    this.#waitingJobs.set(waitingJobs);
+    this.#scoringWait.set(wait);
     this.#upstreamUp.set(stored ? 1 : 0);
     return (await Promise.all([this.#registry.metrics(), processRegistry?.metrics()])).join('\n');
   }

@@ -12,7 +12,7 @@ export { expireSessions } from './expiry.js';
 export { explainDatabaseError } from './failures.js';
 export { type Fork, forkSession } from './fork.js';
 export { type ImportOptions, importSession } from './import.js';
-export { countWaitingJobs, installJobQueue, JOB_SCHEMA, queueScores, SCORE_TASK } from './job-queue.js';
+export { installJobQueue, JOB_SCHEMA, longestWaitSeconds, queueScores, SCORE_TASK } from './job-queue.js';
 export { type Lane, type LaneBinding, type LaneTarget, listLanes, setLane } from './lanes.js';
 export { MAX_LABEL_LENGTH, MAX_NAME_LENGTH, requireLabel, requireName } from './names.js';
 export { listOperations, type OperationSummary, prepareJournalEdit } from './operations.js';

@@ -43,9 +43,11 @@ export async function queueScores(db: Queryable, sessions: readonly string[]): P
   );
 }
 
-export async function countWaitingJobs(db: Queryable): Promise<number> {
+/** How long the oldest job has waited for a worker, or 0 if none waits. */
+export async function longestWaitSeconds(db: Queryable): Promise<number> {
   const { rows } = await db.query(
-    `SELECT count(*)::int FROM ${JOB_SCHEMA}.jobs WHERE locked_at IS NULL AND attempts < max_attempts`,
+    `SELECT greatest(0, extract(epoch FROM now() - min(run_at)))::float8 AS seconds
+     FROM ${JOB_SCHEMA}.jobs WHERE locked_at IS NULL AND attempts < max_attempts`,
   );
-  return rows[0].count;
+  return rows[0].seconds;
 }

@@ -1,0 +1,44 @@
+groups:
+  - name: cowproxy
+    rules:
+      - alert: CowproxyDown
+        expr: up{job="cowproxy"} == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "cowproxy at {{ $labels.instance }} does not answer."
+
+      - alert: CowproxyUpstreamDown
+        expr: cow_upstream_up == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "cowproxy at {{ $labels.instance }} cannot reach its database."
+
+      - alert: CowproxyConnectionsNearLimit
+        expr: cow_connections / cow_connections_limit > 0.9
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "cowproxy at {{ $labels.instance }} will soon refuse clients. Raise --max-connections."
+
+      - alert: CowproxyScoringBehind
+        expr: cow_scoring_wait_seconds > 60
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Live scores are more than a minute late. Check that a worker is running, or add one."
+
+      - alert: CowproxyStatementsFailing
+        expr: >
+          sum by (instance) (rate(cow_session_errors_total[5m]))
+          / sum by (instance) (rate(cow_session_statements_total[5m])) > 0.25
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over a quarter of the statements at {{ $labels.instance }} fail. Run cowproxy doctor."
