@@ -2,22 +2,21 @@ import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
 import { CowproxyError } from '../errors.js';
 import { type Database, showSession } from '../store/index.js';
+import type { Comparison } from '../worker/index.js';
 import type { ApiContext } from './context.js';
 import { comparison, failures, named, score } from './schemas.js';
 
-/** The truths that a request names, or else the session's own. There may be none. */
-export async function truthsOf(
-  db: Database,
-  session: string,
-  { truth }: z.infer<typeof comparison>,
-): Promise<string[]> {
-  return [truth ?? (await showSession(db, session)).truth ?? []].flat();
+type Query = z.infer<typeof comparison>;
+
+/** Against the truths that the request names, or else the session's own. There may be none. */
+export async function comparisonOf(db: Database, session: string, { truth, profile }: Query): Promise<Comparison> {
+  return { session, profile, truths: [truth ?? (await showSession(db, session)).truth ?? []].flat() };
 }
 
 export const scoreRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db, threads }) => {
-  async function requireTruths(session: string, query: z.infer<typeof comparison>): Promise<string[]> {
-    const truths = await truthsOf(db, session, query);
-    if (truths.length > 0) return truths;
+  async function requireTruth(session: string, query: Query): Promise<Comparison> {
+    const asked = await comparisonOf(db, session, query);
+    if (asked.truths.length > 0) return asked;
     throw new CowproxyError('invalid', `session "${session}" has no truth of its own`, 'Add ?truth=NAME to the URL.');
   }
 
@@ -31,11 +30,19 @@ export const scoreRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db, 
         response: { 200: score, ...failures },
       },
     },
-    async ({ params: { name: session }, query }, reply) => {
-      const truths = await requireTruths(session, query);
-      const json = await threads.run('scoreJson', { session, truths, profile: query.profile });
+    async ({ params: { name }, query }, reply) => {
+      const json = await threads.run('scoreJson', await requireTruth(name, query));
       // Fastify sends text as it is, whatever the schema says of the value that it encodes.
       return reply.type('application/json').send(json as never);
+    },
+  );
+
+  app.get(
+    '/v1/sessions/:name/report',
+    { schema: { summary: 'The report as Markdown, to feed back to an agent', params: named, querystring: comparison } },
+    async ({ params: { name }, query }, reply) => {
+      const markdown = await threads.run('scoreMarkdown', await requireTruth(name, query));
+      return reply.type('text/markdown; charset=utf-8').send(markdown);
     },
   );
 

@@ -11,6 +11,7 @@ import { checkAccess, isLoopback } from './access.js';
 import type { ApiContext } from './context.js';
 import { sendFailure, sendNotFound } from './failures.js';
 import { laneRoutes } from './lanes.js';
+import { pageRoutes } from './pages.js';
 import { probeRoutes } from './probes.js';
 import { promotionRoutes, undoRoutes } from './promotion.js';
 import { recordingRoutes } from './recordings.js';
@@ -99,7 +100,8 @@ async function buildApp(context: ApiContext, options: ApiOptions): Promise<Fasti
   });
   app.get('/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
   await app.register(probeRoutes, { ...context, protectMetrics: options.protectMetrics ?? false });
-  for (const routes of [sessionRoutes, scoreRoutes, recordingRoutes, laneRoutes]) await app.register(routes, context);
+  for (const routes of [sessionRoutes, scoreRoutes, recordingRoutes, laneRoutes, pageRoutes])
+    await app.register(routes, context);
   await app.register(undoRoutes, { pool: context.db });
   if (options.allowPromote) await app.register(promotionRoutes, { pool: context.db });
   return app;

@@ -1,5 +1,8 @@
 import Table from 'cli-table3';
 import { Option } from 'commander';
+import { printable } from '../report/printable.js';
+
+export { printable };
 
 export interface OutputOptions {
   readonly json?: boolean | undefined;
@@ -14,13 +17,6 @@ export function jsonOption(): Option {
 /** Prints `value` as JSON under `--json`, and otherwise as `render` puts it for people. */
 export function print<T>({ json }: OutputOptions, value: T, render: (value: T) => string): void {
   console.log(json ? JSON.stringify(value, null, 2) : render(value));
-}
-
-/** Spells out what a terminal would act on, so that users' text stays text. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) =>

@@ -2,7 +2,19 @@
 // crosses between threads is copied.
 
 import type { LoadedRules } from '../files/rules.js';
-import { formatRecording, netChanges, type Profile, parseRecording, type Score, score } from '../scoring/index.js';
+import { scoreMarkdown } from '../report/markdown.js';
+import type { PageOptions } from '../report/page.js';
+import { scorePage } from '../report/score-page.js';
+import { sessionPage } from '../report/session-page.js';
+import {
+  formatRecording,
+  netChanges,
+  type Profile,
+  parseRecording,
+  type Recording,
+  type Score,
+  score,
+} from '../scoring/index.js';
 import {
   type Database,
   type ImportOptions,
@@ -35,6 +47,18 @@ export class Tasks {
     return { struct, content, overall, pass, counts, operations: utilities };
   }
 
+  async scoreMarkdown(comparison: Comparison): Promise<string> {
+    return scoreMarkdown(await this.#score(comparison));
+  }
+
+  /** With no truth, the page shows the session's changes. */
+  async page({ back, ...comparison }: Comparison & PageOptions): Promise<string> {
+    const agent = await loadRecording(this.db, comparison.session);
+    return comparison.truths.length > 0
+      ? scorePage(await this.#score(comparison, agent), agent, { back })
+      : sessionPage(agent, netChanges(agent, this.rules), { back });
+  }
+
   async changesJson(session: string): Promise<string> {
     return JSON.stringify(netChanges(await loadRecording(this.db, session), this.rules));
   }
@@ -47,8 +71,8 @@ export class Tasks {
     return importSession(this.db, parseRecording(text, 'the request body'), options);
   }
 
-  async #score({ session, truths, profile }: Comparison): Promise<Score> {
-    const agent = await loadRecording(this.db, session);
+  async #score({ session, truths, profile }: Comparison, loaded?: Recording): Promise<Score> {
+    const agent = loaded ?? (await loadRecording(this.db, session));
     const accepted = await Promise.all(truths.map((truth) => loadTruth(this.db, truth)));
     return score(agent, accepted, { ...this.rules, profile });
   }
