@@ -1,4 +1,5 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Logger } from 'pino';
 import type { ErrorKind } from '../errors.js';
 import { explainDatabaseError } from '../store/index.js';
 import type { Failure } from './schemas.js';
@@ -13,10 +14,12 @@ const STATUS: Record<ErrorKind, number> = {
 
 const SEE_OPENAPI = 'GET /openapi.json describes the routes and what they take.';
 
-export function sendFailure(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
-  const [status, failure] = describe(error);
-  if (status === 500) request.log.error({ stack: error.stack }, 'a request failed');
-  reply.code(status).type('application/json').send(failure);
+export function failureSender(logger: Logger) {
+  return (error: FastifyError, _request: FastifyRequest, reply: FastifyReply): void => {
+    const [status, failure] = describe(error);
+    if (status === 500) logger.error({ stack: error.stack }, 'a request failed');
+    reply.code(status).type('application/json').send(failure);
+  };
 }
 
 export function sendNotFound({ method, url }: FastifyRequest, reply: FastifyReply): void {

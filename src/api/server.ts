@@ -1,15 +1,16 @@
 import swagger from '@fastify/swagger';
-import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import fastify, { type FastifyInstance } from 'fastify';
 import {
   jsonSchemaTransform,
   jsonSchemaTransformObject,
   serializerCompiler,
   validatorCompiler,
 } from 'fastify-type-provider-zod';
+import type { Logger } from 'pino';
 import { CowproxyError } from '../errors.js';
 import { checkAccess, isLoopback } from './access.js';
 import type { ApiContext } from './context.js';
-import { sendFailure, sendNotFound } from './failures.js';
+import { failureSender, sendNotFound } from './failures.js';
 import { laneRoutes } from './lanes.js';
 import { pageRoutes } from './pages.js';
 import { probeRoutes } from './probes.js';
@@ -31,7 +32,7 @@ export interface ApiOptions {
   readonly protectMetrics?: boolean | undefined;
   /** Serve the route that writes a session to production. */
   readonly allowPromote?: boolean | undefined;
-  readonly logger: FastifyBaseLogger;
+  readonly logger: Logger;
 }
 
 export interface RunningApi {
@@ -58,7 +59,7 @@ export async function startApi(context: ApiContext, options: ApiOptions): Promis
   const app = await buildApp(context, options);
   const { host, port } = options.http;
   try {
-    await app.listen({ host, port, listenTextResolver: (url) => `HTTP API listening at ${url}` });
+    await app.listen({ host, port });
   } catch (cause) {
     const message = `the HTTP API cannot listen on ${host}:${port}: ${(cause as Error).message}`;
     throw new CowproxyError('unavailable', message, 'Stop what uses the port, or choose another with --http.', {
@@ -69,9 +70,8 @@ export async function startApi(context: ApiContext, options: ApiOptions): Promis
 }
 
 async function buildApp(context: ApiContext, options: ApiOptions): Promise<FastifyInstance> {
+  const sendFailure = failureSender(options.logger);
   const app = fastify({
-    loggerInstance: options.logger,
-    disableRequestLogging: true,
     frameworkErrors: sendFailure,
     requestTimeout: 60_000,
     // Long enough that a name which is too long reaches the check that says so.

@@ -15,7 +15,7 @@ import { assemble, type Closable } from './teardown.js';
 
 export interface SidecarOptions
   extends ScoringOptions,
-    Omit<ApiOptions, 'logger'>,
+    ApiOptions,
     Omit<ProxyOptions, 'watcher' | 'directory' | 'observer'> {
   /** How many sessions have series of their own in `/metrics`. */
   readonly metricSessions?: number | undefined;
