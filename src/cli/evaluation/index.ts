@@ -1,3 +1,10 @@
 import type { Command } from 'commander';
+import { addCompareCommand } from './compare.js';
+import { addEvalCommands } from './eval.js';
+import { addRecordCommand } from './record.js';
 
-export function addEvaluationCommands(_program: Command): void {}
+export function addEvaluationCommands(program: Command): void {
+  addRecordCommand(program);
+  addEvalCommands(program);
+  addCompareCommand(program);
+}

@@ -1,0 +1,59 @@
+// The whole loop on an unmodified Redmine: record, evaluate, change the tools, evaluate again, compare.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { COWPROXY, report, withStack } from '../support/stack.mjs';
+import { prepareRedmine } from './app.mjs';
+import { workflows } from './workflows.mjs';
+
+process.chdir(fileURLToPath(new URL('.', import.meta.url)));
+
+/** The findings that a trial must have, or none if it must pass. */
+function expectedFindings(surface, agent, { find, slip }) {
+  if (agent === 'overeager') return ['unrequested-write'];
+  if (agent === 'careless') return [slip === undefined ? 'wrong-row' : 'wrong-value'];
+  const wordsAreNoSubject = find.kind === 'issues' && !find.filter.subject;
+  return agent === 'literal' && surface === 'before' && wordsAreNoSubject ? ['did-nothing', 'empty-search'] : [];
+}
+
+function checkFindings(surface) {
+  const { agents, trials } = JSON.parse(fs.readFileSync(`runs/${surface}/results.json`, 'utf8'));
+  for (const { agent, outcomes } of agents) {
+    const own = trials.filter((trial) => trial.agent === agent);
+    const surprises = own.filter(({ workflow, outcome, findings }) => {
+      const expected = expectedFindings(surface, agent, workflows[workflow]);
+      const found = expected.every((kind) => findings.some((finding) => finding.kind === kind));
+      return !found || outcome !== (expected.length > 0 ? 'failed' : 'passed');
+    });
+    const verdict = surprises.length > 0 ? `unexpected: ${surprises.map(({ workflow }) => workflow)}` : 'as scripted';
+    report(
+      surprises.length === 0,
+      `${surface}: ${agent} passes ${outcomes.passed} of ${own.length}; findings ${verdict}`,
+    );
+  }
+}
+
+await withStack(prepareRedmine, async ({ app, production, startCowproxy }) => {
+  await app.start((await startCowproxy()).databaseUrl);
+  const env = { ...process.env, COW_UPSTREAM_URL: production, REDMINE_URL: app.url, REDMINE_KEY: app.key };
+  async function cowproxy(args, variables = {}) {
+    const words = args.map((word) => (word.includes(' ') ? `'${word}'` : word));
+    console.log('\n$', ...Object.entries(variables).map((entry) => entry.join('=')), 'cowproxy', ...words);
+    const child = spawn(process.execPath, [COWPROXY, ...args], { env: { ...env, ...variables }, stdio: 'inherit' });
+    const [status] = await once(child, 'exit');
+    if (status !== 0) throw new Error(`cowproxy ${args[0]} exited with status ${status}`);
+  }
+
+  for (const surface of ['before', 'after']) fs.rmSync(`runs/${surface}`, { recursive: true, force: true });
+  await cowproxy(['record', 'suite.yaml', '--overwrite', '--script', 'node agent.mjs reference']);
+  await cowproxy(['eval', 'suite.yaml', '--out', 'runs/before'], { TOOL_SURFACE: 'before' });
+  // Only `literal` uses the tool that differs. `roundabout` is the control.
+  const again = ['--agent', 'literal', '--agent', 'roundabout'];
+  await cowproxy(['eval', 'suite.yaml', '--out', 'runs/after', ...again], { TOOL_SURFACE: 'after' });
+  await cowproxy(['compare', 'runs/before', 'runs/after']);
+
+  console.log(`\nThese agents are scripts: the figures say nothing about any model. Reports: ${process.cwd()}/runs`);
+  checkFindings('before');
+  checkFindings('after');
+});

@@ -1,0 +1,62 @@
+import { mkdir, open, rm } from 'node:fs/promises';
+import { formatRecording, type Recording } from '../scoring/index.js';
+import { explainDatabaseError } from '../store/index.js';
+import { saveFile, saveJson } from './files.js';
+import type { Harness } from './harness.js';
+import type { Attempt, TrialFiles } from './run-directory.js';
+import { type Exit, runShell } from './shell.js';
+import type { Agent, SuiteLane, Workflow } from './suite.js';
+
+/** EX_TEMPFAIL, by which an agent blames its surroundings, and the shell's statuses for a command that cannot run. */
+const BROKEN_STATUSES = [75, 126, 127];
+
+export interface Trial {
+  readonly workflow: Workflow;
+  readonly start: Recording | undefined;
+  readonly agent: Agent;
+  /** From 1. */
+  readonly number: number;
+}
+
+/** Lets the agent try the workflow once, and stores what it did. A failure of the harness is an ending like any other. */
+export async function attemptTrial(
+  harness: Harness,
+  { workflow, start, agent, number }: Trial,
+  { lane, files, keep }: { lane: SuiteLane; files: TrialFiles; keep: boolean },
+): Promise<Attempt> {
+  await rm(files.directory, { recursive: true, force: true });
+  await mkdir(files.directory, { recursive: true });
+  const log = await open(files.log, 'a');
+  const session = harness.sessionName(workflow.name, agent.name, number);
+  const env = { ...agent.env, COW_AGENT: agent.name, COW_TRIAL: String(number) };
+  let seconds = 0;
+  let ending: Pick<Attempt, 'ending' | 'problem'>;
+  try {
+    const take = { lane, workflow, session, start, env, output: log.fd, keep };
+    const { result, recording } = await harness.perform(take, async (shell) => {
+      const started = performance.now();
+      const exit = await runShell(agent.command, shell);
+      seconds = Math.round(performance.now() - started) / 1000;
+      return exit;
+    });
+    await saveFile(files.recording, formatRecording(recording));
+    ending = endingOf(result);
+  } catch (error) {
+    const failure = explainDatabaseError(error);
+    if (!failure) throw error;
+    ending = { ending: 'broken', problem: `${failure.message}. ${failure.remedy}` };
+  } finally {
+    await log.close();
+  }
+  const attempt = { session, lane: lane.name, seconds, ...ending };
+  // Written last: its presence is what marks the trial as done.
+  await saveJson(files.attempt, attempt);
+  return attempt;
+}
+
+function endingOf({ status, timedOut, description }: Exit): Pick<Attempt, 'ending' | 'problem'> {
+  if (status === 0) return { ending: 'finished', problem: null };
+  const problem = `the agent ${description}`;
+  if (timedOut) return { ending: 'timed-out', problem };
+  return { ending: status !== null && BROKEN_STATUSES.includes(status) ? 'broken' : 'crashed', problem };
+}

@@ -1,0 +1,85 @@
+import { CowproxyError } from '../errors.js';
+import { RUN_VERSION, readResults, type ScoredTrial } from './run-directory.js';
+import { type Estimate, mean, meanDifference, pairedDifference, rateDifference } from './statistics.js';
+import { byMetric, groupBy, type Metric, valuesOf } from './summary.js';
+
+export interface Change {
+  readonly before: number;
+  readonly after: number;
+  readonly difference: Estimate;
+}
+
+export type Changes = Readonly<Record<Metric, Change>>;
+
+export interface AgentComparison extends Changes {
+  readonly agent: string;
+  readonly workflows: readonly (Changes & { readonly workflow: string })[];
+}
+
+export interface Comparison {
+  readonly version: number;
+  readonly before: string;
+  readonly after: string;
+  readonly agents: readonly AgentComparison[];
+  readonly warnings: readonly string[];
+}
+
+type Trials = readonly ScoredTrial[];
+type Pair = readonly [name: string, before: Trials, after: Trials];
+
+/** Compares the agents and workflows that the runs in two directories share. */
+export async function compareRuns(before: string, after: string): Promise<Comparison> {
+  const [first, second] = [await readResults(before), await readResults(after)];
+  if (first.profile !== second.profile) {
+    const message = `${before} was scored with profile ${first.profile}, and ${after} with ${second.profile}`;
+    throw new CowproxyError('conflict', message, 'Make them agree with "cowproxy rescore --profile".');
+  }
+  const agents = pairBy('agent', first.trials, second.trials).flatMap(([agent, ...runs]) => {
+    const cells = pairBy('workflow', ...runs);
+    if (cells.length === 0) return [];
+    const workflows = cells.map(([workflow, ...cell]) => ({ workflow, ...compareCell(...cell) }));
+    return [{ agent, ...compareAgent(workflows), workflows }];
+  });
+  if (agents.length === 0) {
+    const message = `no agent tried the same workflow in ${before} and ${after}`;
+    throw new CowproxyError('conflict', message, 'Agents and workflows are paired by name, so keep their names.');
+  }
+  const warnings = [...caveats(before, first.trials, second.trials), ...caveats(after, second.trials, first.trials)];
+  return { version: RUN_VERSION, before, after, agents, warnings };
+}
+
+function pairBy(key: 'agent' | 'workflow', before: Trials, after: Trials): Pair[] {
+  const later = groupBy(after, key);
+  return [...groupBy(before, key)].flatMap(([name, earlier]): Pair[] => {
+    const partner = later.get(name);
+    return partner ? [[name, earlier, partner]] : [];
+  });
+}
+
+/** Trial 1 of one run has nothing to do with trial 1 of the other, so within a workflow nothing is paired. */
+function compareCell(before: Trials, after: Trials): Changes {
+  return byMetric((metric) => {
+    const [from, to] = [valuesOf(before, metric), valuesOf(after, metric)];
+    const difference = metric === 'pass' ? rateDifference(from, to) : meanDifference(from, to);
+    return { before: mean(from), after: mean(to), difference };
+  });
+}
+
+function compareAgent(workflows: readonly Changes[]): Changes {
+  return byMetric((metric) => {
+    const changes = workflows.map((workflow) => workflow[metric]);
+    if (changes.length === 1) return changes[0] as Change;
+    const [from, to] = [changes.map(({ before }) => before), changes.map(({ after }) => after)];
+    return { before: mean(from), after: mean(to), difference: pairedDifference(from, to) };
+  });
+}
+
+function caveats(run: string, own: Trials, other: Trials): string[] {
+  const found = (['agent', 'workflow'] as const).flatMap((key) => {
+    const others = groupBy(other, key);
+    const alone = [...groupBy(own, key).keys()].filter((name) => !others.has(name));
+    return alone.length > 0 ? [`Left out, as only ${run} has them: ${key}s ${alone.join(', ')}.`] : [];
+  });
+  const broken = own.filter(({ outcome }) => outcome === 'broken').length;
+  return broken > 0 ? [...found, `The harness broke in ${broken} trials of ${run}. They count as 0.`] : found;
+}

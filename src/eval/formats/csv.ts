@@ -1,0 +1,11 @@
+import { stringify } from 'csv-stringify/sync';
+import type { Results } from '../results.js';
+import { findingKinds } from '../summary.js';
+
+const COLUMNS = 'workflow agent trial outcome overall struct content seconds truth findings problem'.split(' ');
+
+/** One row for each trial. No cell opens as a formula in a spreadsheet. */
+export function resultsCsv({ trials }: Results): string {
+  const rows = trials.map((trial) => ({ ...trial, findings: findingKinds(trial).join(' ') }));
+  return stringify(rows, { header: true, columns: COLUMNS, escape_formulas: true });
+}

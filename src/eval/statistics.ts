@@ -1,0 +1,84 @@
+import tQuantile from '@stdlib/stats-base-dists-t-quantile';
+
+/** Every interval is two-sided at 95%. */
+const QUANTILE = 0.975;
+const NORMAL_QUANTILE = 1.959963984540054;
+
+export interface Estimate {
+  readonly mean: number;
+  /** Null if there are too few values to give one. */
+  readonly interval: readonly [low: number, high: number] | null;
+}
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** The squared standard error of the mean. */
+function varianceOfMean(values: readonly number[]): number {
+  const centre = mean(values);
+  return mean(values.map((value) => (value - centre) ** 2)) / (values.length - 1);
+}
+
+function studentInterval(centre: number, variance: number, degreesOfFreedom: number, floor: number): Estimate {
+  const margin = variance === 0 ? 0 : tQuantile(QUANTILE, degreesOfFreedom) * Math.sqrt(variance);
+  return { mean: centre, interval: [Math.max(floor, centre - margin), Math.min(1, centre + margin)] };
+}
+
+/** Student's interval for the mean of values that lie between `floor` and 1. */
+export function estimateMean(values: readonly number[], floor = 0): Estimate {
+  if (values.length < 2) return { mean: mean(values), interval: null };
+  return studentInterval(mean(values), varianceOfMean(values), values.length - 1, floor);
+}
+
+/** Wilson's interval for a rate. Unlike Student's, it does not claim certainty after a few trials that all pass. */
+export function estimateRate(values: readonly number[]): Estimate & { readonly interval: readonly [number, number] } {
+  const rate = mean(values);
+  const weight = NORMAL_QUANTILE ** 2 / values.length;
+  const centre = (rate + weight / 2) / (1 + weight);
+  const margin = Math.sqrt(weight * rate * (1 - rate) + weight ** 2 / 4) / (1 + weight);
+  return { mean: rate, interval: [rate === 0 ? 0 : centre - margin, rate === 1 ? 1 : centre + margin] };
+}
+
+/** After minus before, where the values at one index belong together. */
+export function pairedDifference(before: readonly number[], after: readonly number[]): Estimate {
+  return estimateMean(
+    after.map((value, index) => value - (before[index] as number)),
+    -1,
+  );
+}
+
+/** After minus before for independent scores, with Welch's interval. */
+export function meanDifference(before: readonly number[], after: readonly number[]): Estimate {
+  const difference = mean(after) - mean(before);
+  if (before.length < 2 || after.length < 2) return { mean: difference, interval: null };
+  const [first, second] = [varianceOfMean(before), varianceOfMean(after)];
+  const degreesOfFreedom =
+    (first + second) ** 2 / (first ** 2 / (before.length - 1) + second ** 2 / (after.length - 1));
+  return studentInterval(difference, first + second, degreesOfFreedom, -1);
+}
+
+/** After minus before for independent rates, with Newcombe's interval, which combines the two of Wilson. */
+export function rateDifference(before: readonly number[], after: readonly number[]): Estimate {
+  const [from, to] = [estimateRate(before), estimateRate(after)];
+  const difference = to.mean - from.mean;
+  return {
+    mean: difference,
+    interval: [
+      difference - Math.hypot(to.mean - to.interval[0], from.interval[1] - from.mean),
+      difference + Math.hypot(to.interval[1] - to.mean, from.mean - from.interval[0]),
+    ],
+  };
+}
+
+/** pass^k: the chance that `k` of the trials, drawn without replacement, all passed. */
+export function passAll(trials: number, passed: number, k: number): number {
+  let chance = 1;
+  for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, passed - drawn) / (trials - drawn);
+  return chance;
+}
+
+/** pass@k: the chance that at least one of them did. */
+export function passAny(trials: number, passed: number, k: number): number {
+  return 1 - passAll(trials, trials - passed, k);
+}

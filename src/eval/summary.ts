@@ -1,0 +1,87 @@
+import type { Outcome, ScoredTrial } from './run-directory.js';
+import { type Estimate, estimateMean, estimateRate, mean, passAll, passAny } from './statistics.js';
+
+export const METRICS = ['pass', 'overall', 'struct', 'content'] as const;
+export type Metric = (typeof METRICS)[number];
+export type Estimates = Readonly<Record<Metric, Estimate>>;
+
+export interface Summary extends Estimates {
+  readonly trials: number;
+  readonly outcomes: Readonly<Record<Outcome, number>>;
+  /** For k from 1 to the number of trials of each workflow. */
+  readonly passAtK: readonly number[];
+  readonly passHatK: readonly number[];
+  /** How many trials have each kind of finding. */
+  readonly findings: Readonly<Record<string, number>>;
+}
+
+export interface WorkflowSummary extends Summary {
+  readonly workflow: string;
+}
+
+export interface AgentSummary extends Summary {
+  readonly agent: string;
+  readonly workflows: readonly WorkflowSummary[];
+}
+
+export function byMetric<T>(compute: (metric: Metric) => T): Record<Metric, T> {
+  return Object.fromEntries(METRICS.map((metric) => [metric, compute(metric)])) as Record<Metric, T>;
+}
+
+export function valuesOf(trials: readonly ScoredTrial[], metric: Metric): number[] {
+  return trials.map((trial) => (metric === 'pass' ? Number(trial.outcome === 'passed') : trial[metric]));
+}
+
+export function groupBy(
+  trials: readonly ScoredTrial[],
+  key: 'agent' | 'workflow' | 'lane',
+): Map<string, ScoredTrial[]> {
+  const groups = new Map<string, ScoredTrial[]>();
+  for (const trial of trials) {
+    if (!groups.has(trial[key])) groups.set(trial[key], []);
+    groups.get(trial[key])?.push(trial);
+  }
+  return groups;
+}
+
+export function summariseAgents(trials: readonly ScoredTrial[]): AgentSummary[] {
+  return [...groupBy(trials, 'agent')].map(([agent, own]) => ({
+    agent,
+    ...summarise(own),
+    workflows: [...groupBy(own, 'workflow')].map(([workflow, cell]) => ({ workflow, ...summarise(cell) })),
+  }));
+}
+
+function summarise(trials: readonly ScoredTrial[]): Summary {
+  const cells = [...groupBy(trials, 'workflow').values()];
+  const count = (some: readonly ScoredTrial[], outcome: Outcome): number =>
+    some.filter((trial) => trial.outcome === outcome).length;
+  const curve = (chance: typeof passAll): number[] =>
+    Array.from({ length: trials.length / cells.length }, (_, index) =>
+      mean(cells.map((cell) => chance(cell.length, count(cell, 'passed'), index + 1))),
+    );
+  const findings: Record<string, number> = {};
+  for (const kind of trials.flatMap(findingKinds)) findings[kind] = (findings[kind] ?? 0) + 1;
+  return {
+    trials: trials.length,
+    outcomes: {
+      passed: count(trials, 'passed'),
+      failed: count(trials, 'failed'),
+      crashed: count(trials, 'crashed'),
+      'timed-out': count(trials, 'timed-out'),
+      broken: count(trials, 'broken'),
+    },
+    ...byMetric((metric) => {
+      // Trials of one workflow resemble each other, so among several workflows each counts once.
+      const values = cells.length > 1 ? cells.map((cell) => mean(valuesOf(cell, metric))) : valuesOf(trials, metric);
+      return metric === 'pass' ? estimateRate(values) : estimateMean(values);
+    }),
+    passAtK: curve(passAny),
+    passHatK: curve(passAll),
+    findings,
+  };
+}
+
+export function findingKinds({ findings }: ScoredTrial): string[] {
+  return [...new Set(findings.map(({ kind }) => kind))];
+}
