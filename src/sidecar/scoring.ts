@@ -30,6 +30,7 @@ export function startScoring(options: ScoringOptions): Promise<RunningScoring> {
     const threads = new ScoringThreads(options);
     defer(() => threads.close());
     if (worker) {
+      threads.warmUp();
       const running = new ScoringWorker(threads, { upstream, sessionTtlMilliseconds, logger });
       defer(() => running.close());
     }

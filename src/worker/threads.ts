@@ -44,6 +44,11 @@ export class ScoringThreads {
     }) as ReturnType<Tasks[Task]>;
   }
 
+  /** Starts a thread ahead of the first task, which then need not wait for it to load. */
+  warmUp(): void {
+    this.#idle.add(this.#start());
+  }
+
   async close(): Promise<void> {
     clearTimeout(this.#retirement);
     this.#limit.clearQueue();
