@@ -4,7 +4,7 @@ import { CowproxyError } from '../errors.js';
 export const MAX_WRITES = 100_000;
 
 /** A step is a look at one pair of rows, or at one character of two texts that differ. */
-const MAX_STEPS = 200_000_000;
+const MAX_STEPS = 300_000_000;
 
 export function requireScorableSize(session: string, writes: number): void {
   if (writes <= MAX_WRITES) return;
@@ -19,9 +19,15 @@ export function requireScorableSize(session: string, writes: number): void {
 export class Effort {
   steps = 0;
 
+  constructor(private readonly limit = MAX_STEPS) {}
+
+  get exhausted(): boolean {
+    return this.steps > this.limit;
+  }
+
   spend(steps: number): void {
     this.steps += steps;
-    if (this.steps <= MAX_STEPS) return;
+    if (!this.exhausted) return;
     throw new CowproxyError(
       'too-large',
       'the sessions have too many inserted rows, or too much text, that differ to be compared',

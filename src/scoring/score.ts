@@ -61,8 +61,7 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
   const agent = finalChanges(session.histories, method.reduce);
 
   const matches = method.match(truth, agent, values);
-  const tally = method.tally(truth, session.histories, matches, values);
-  const operations = scoreOperations({ recording, session, method, tally, truthChanges: truth.length, matches });
+  const { operations, exactUtilities } = scoreOperations({ recording, session, truth, matches }, method, values);
   const diff = diffOf(truth, agent, matches, values);
   const detours = session.histories.flatMap((history) => detourOf(history) ?? []);
 
@@ -90,7 +89,7 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
     efficiency: efficiencyOf(operations, truthSession.operations.length),
     counts: { matched, missing: truth.length - matched, extra: agent.length - matched },
     operations,
-    exactUtilities: tally.exact,
+    exactUtilities,
     findings: findingsOf({ recording, tables, diff, detours, pass }),
     warnings: [...shapeWarnings(tables.values()), ...driftWarnings(truthSession.histories, session.histories)],
     diff,

@@ -1,10 +1,11 @@
 // What each operation added to the score.
-import { entryOf, groupBy, mean } from './collections.js';
-import type { Match, Method, Tally } from './profiles/method.js';
+import { entryOf, groupBy, mean, zip } from './collections.js';
+import type { ValueComparer } from './compare/values.js';
+import { type Match, type Method, runningCount, type Step } from './profiles/method.js';
 import type { Operation, Recording } from './recording.js';
 import type { Change } from './rows/changes.js';
 import type { History, RowWrite, Session } from './rows/history.js';
-import type { OperationScore } from './types.js';
+import type { OperationScore, Score } from './types.js';
 
 export function structOf(matched: number, truthChanges: number, agentChanges: number): number {
   const union = truthChanges + agentChanges - matched;
@@ -15,61 +16,70 @@ export function similarityOf({ columns }: Match): number {
   return mean(columns.map(({ similarity }) => similarity)) ?? 1;
 }
 
-interface Replay {
+interface Outcome {
   readonly recording: Recording;
   readonly session: Session;
-  readonly method: Method;
-  readonly tally: Tally;
-  readonly truthChanges: number;
+  readonly truth: readonly Change[];
   readonly matches: readonly Match[];
 }
 
-/** Applies the agent's operations one by one. Operations may overlap, so each row keeps the journal's order. */
-export function scoreOperations({
-  recording,
-  session,
-  method,
-  tally,
-  truthChanges,
-  matches,
-}: Replay): OperationScore[] {
-  const writes = groupBy(
+interface Written {
+  readonly history: History;
+  /** The write's place in the history. */
+  readonly n: number;
+}
+
+export function scoreOperations(
+  { recording, session, truth, matches }: Outcome,
+  method: Method,
+  values: ValueComparer,
+): Pick<Score, 'operations' | 'exactUtilities'> {
+  const byOperation = groupBy(
     session.histories.flatMap((history) => history.writes.map(({ operation }, n) => ({ history, operation, n }))),
     ({ operation }) => operation,
   );
-  const matchedLast = groupBy(matches, ({ agent }) => agent.operation);
-  const matched = new Set(matches.map(({ agent }) => agent.history));
-  const wasted = new Set(session.histories.filter((row) => method.isCreatedAndDeleted(row) && !matched.has(row)));
-  const rows = new Map<History, { first: number; last: number; change: Change | null }>();
-  let agentChanges = 0;
-  let struct = structOf(0, truthChanges, 0);
-  const count = (change: Change | null, sign: 1 | -1): void => {
-    if (!change) return;
-    tally.count(change, sign);
-    agentChanges += sign;
-  };
+  const steps = replay(
+    session.operations.map((number) => byOperation.get(number) ?? []),
+    method,
+  );
+  const { matched, exact } = method.progress(truth, steps.slice(0, -1), matches, values);
+  const counts = zip(
+    [...matched, matches.length],
+    runningCount(steps, (_, sign) => sign),
+  );
+  const structs = [[0, 0] as const, ...counts].map(([count, changes]) => structOf(count, truth.length, changes));
 
-  return session.operations.map((number, position) => {
-    const written = writes.get(number) ?? [];
-    for (const { history, n } of written) {
-      const row = entryOf(rows, history, () => ({ first: n, last: n, change: null }));
-      count(row.change, -1);
-      row.first = Math.min(row.first, n);
-      row.last = Math.max(row.last, n);
-      row.change = method.reduce(history, history.writes[row.first] as RowWrite, history.writes[row.last] as RowWrite);
-      count(row.change, 1);
-    }
-    const before = struct;
-    const isLast = position === session.operations.length - 1;
-    struct = structOf(isLast ? matches.length : tally.matched(), truthChanges, agentChanges);
+  const matchedLast = groupBy(matches, ({ agent }) => agent.operation);
+  const matchedRows = new Set(matches.map(({ agent }) => agent.history));
+  const wasted = new Set(session.histories.filter((row) => method.isCreatedAndDeleted(row) && !matchedRows.has(row)));
+  const operations = session.operations.map((number, position): OperationScore => {
     const { id, label } = recording.operations[number - 1] as Operation;
     return {
       number,
       id,
       label,
-      struct: struct - before,
+      struct: (structs[position + 1] as number) - (structs[position] as number),
       content: mean(matchedLast.get(number)?.map(similarityOf) ?? []),
-      wasted: written.every(({ history }) => wasted.has(history)),
+      wasted: (byOperation.get(number) ?? []).every(({ history }) => wasted.has(history)),
     };
   });
+  return { operations, exactUtilities: exact };
+}
+
+/** Applies the operations one by one. They may overlap in time, so each row keeps the order of its own writes. */
+function replay(operations: readonly Written[][], { reduce }: Method): Step[] {
+  const rows = new Map<History, { first: number; last: number; change: Change | null }>();
+  return operations.map((written) =>
+    written.flatMap(({ history, n }) => {
+      const row = entryOf(rows, history, () => ({ first: n, last: n, change: null }));
+      const gone = row.change;
+      row.first = Math.min(row.first, n);
+      row.last = Math.max(row.last, n);
+      row.change = reduce(history, history.writes[row.first] as RowWrite, history.writes[row.last] as RowWrite);
+      return [
+        gone && { change: gone, sign: -1 as const },
+        row.change && { change: row.change, sign: 1 as const },
+      ].filter((move) => move !== null);
+    }),
+  );
 }

@@ -4,13 +4,19 @@ import { scoreMarkdown } from '../../report/markdown.js';
 import { isRight } from '../../report/phrases.js';
 import { scorePage } from '../../report/score-page.js';
 import { changesText, diffText, scoreText } from '../../report/text.js';
-import { netChanges } from '../../scoring/index.js';
+import { calibrate } from '../../scoring/calibration/calibrate.js';
+import { formatCalibration } from '../../scoring/calibration/rules-file.js';
+import { netChanges, type Recording } from '../../scoring/index.js';
 import { jsonOption, type OutputOptions, print } from '../output.js';
-import { addScoringOptions, readRules, readSession, type ScoringFlags, scoreSession } from './inputs.js';
+import { type UpstreamOptions, upstreamOption } from '../upstream.js';
+import { addScoringOptions, readRules, readSession, type ScoringFlags, SESSION_HELP, scoreSession } from './inputs.js';
 
-interface ReportFlags extends ScoringFlags {
-  readonly format?: 'html' | 'markdown' | undefined;
+interface FileFlags {
   readonly output?: string | undefined;
+}
+
+interface ReportFlags extends ScoringFlags, FileFlags {
+  readonly format?: 'html' | 'markdown' | undefined;
 }
 
 export function addScoringCommands(program: Command): void {
@@ -31,6 +37,18 @@ export function addScoringCommands(program: Command): void {
     .addOption(new Option('--format <name>', 'html unless the output file ends in .md').choices(['html', 'markdown']))
     .addOption(outputOption())
     .action(report);
+
+  program
+    .command('calibrate')
+    .description('propose the scoring rules under which recordings of one workflow agree')
+    .argument('<sessions...>', `two or more, each ${SESSION_HELP}`)
+    .addOption(outputOption())
+    .addOption(upstreamOption())
+    .action(async (sessions: string[], flags: UpstreamOptions & FileFlags) => {
+      const recordings: Recording[] = [];
+      for (const session of sessions) recordings.push(await readSession(session, flags));
+      await emit(formatCalibration(calibrate(recordings)), flags.output);
+    });
 }
 
 function outputOption(): Option {

@@ -18,6 +18,10 @@ export class ValueComparer {
     this.asAgentCow = options.profile === 'agent-cow';
   }
 
+  spending(effort: Effort): ValueComparer {
+    return new ValueComparer(this.options, effort);
+  }
+
   /** With `bound`, the answer is quick but may be too high. */
   similarity(column: Column, truth: Cell, agent: Cell, bound = false): number {
     if (truth.canonical === agent.canonical) return 1;

@@ -1,10 +1,14 @@
 // Reads the table and the predicate out of a statement. It is best effort: the parser knows only part of SQL.
-import { astMapper, type Expr, type From, parseFirst, type Statement, toSql } from 'pgsql-ast-parser';
+import { createRequire } from 'node:module';
+import type { Expr, From, Statement } from 'pgsql-ast-parser';
 import type { Value } from '../recording.js';
 import { tableName } from '../rows/shapes.js';
 
 /** The parser's time grows steeply with a statement's length. */
 const MAX_LENGTH = 4000;
+
+/** Loading it takes longer than most scores do, so that waits until there is a search to explain. */
+const parser = (): typeof import('pgsql-ast-parser') => createRequire(import.meta.url)('pgsql-ast-parser');
 
 export interface Search {
   readonly table: string;
@@ -14,7 +18,7 @@ export interface Search {
 export function explainSearch(text: string, parameters: readonly Value[] = []): Search | undefined {
   if (text.length > MAX_LENGTH) return undefined;
   try {
-    const { table, where } = partsOf(parseFirst(text));
+    const { table, where } = partsOf(parser().parseFirst(text));
     if (!table) return undefined;
     const predicate = where ? print(withParameters(where, parameters)) : 'any row';
     return { table: tableName({ schema: table.schema ?? 'public', table: table.name }), predicate };
@@ -56,7 +60,7 @@ function narrowed({ table, where: left }: Parts, right: Parts['where']): Parts {
 }
 
 function withParameters(where: Expr, parameters: readonly Value[]): Expr {
-  const mapper = astMapper(() => ({
+  const mapper = parser().astMapper(() => ({
     parameter(parameter) {
       const value = parameters[Number(parameter.name.slice(1)) - 1];
       if (value === undefined) return parameter;
@@ -68,7 +72,7 @@ function withParameters(where: Expr, parameters: readonly Value[]): Expr {
 
 /** The library brackets every operand. People read a chain of conditions more easily without that. */
 function print(expression: Expr, within?: string): string {
-  if (expression.type !== 'binary') return toSql.expr(expression).trim();
+  if (expression.type !== 'binary') return parser().toSql.expr(expression).trim();
   const { op, left, right } = expression;
   const isConnective = op === 'AND' || op === 'OR';
   const text = `${print(left, op)} ${op} ${print(right, op)}`;

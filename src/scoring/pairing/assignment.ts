@@ -38,7 +38,16 @@ export function assign<Item>(truth: Item[], agent: Item[], weigh: Weigh<Item>, e
  */
 function assignFewer<Item>(few: Item[], many: Item[], weigh: Weigh<Item>, effort: Effort): [Item, Item][] {
   effort.spend(few.length * many.length);
-  const choices = new Map(few.map((item) => [item, heaviest(many, (other, bound) => weigh(item, other, bound))]));
+  const weighed = new Map<Item, Map<Item, number>>();
+  const weighOnce = (item: Item, other: Item): number =>
+    entryOf(
+      entryOf(weighed, item, () => new Map()),
+      other,
+      () => weigh(item, other, false),
+    );
+  const firstChoice = (item: Item) =>
+    heaviest(many, (other, bound) => (bound ? weigh(item, other, true) : weighOnce(item, other)));
+  const choices = new Map(few.map((item) => [item, firstChoice(item)]));
   const contenders = new Map<Item, Float64Array>();
   for (;;) {
     const wanting = [...choices].filter(([, { weight }]) => weight > 0);
@@ -50,7 +59,9 @@ function assignFewer<Item>(few: Item[], many: Item[], weigh: Weigh<Item>, effort
     const joining = crowded ? few : rivals.flat().map(([item]) => item);
     effort.spend(new Set([...contenders.keys(), ...joining]).size * many.length * STEPS_PER_CELL);
     for (const item of joining) {
-      entryOf(contenders, item, () => Float64Array.from(many, (other) => costOf(weigh(item, other, false))));
+      entryOf(contenders, item, () =>
+        Float64Array.from(many, (other) => costOf(weighed.get(item)?.get(other) ?? weigh(item, other, false))),
+      );
     }
     const [items, costs] = [[...contenders.keys()], [...contenders.values()]];
     for (const [row, position] of munkres(costs)) {

@@ -33,7 +33,7 @@ export class Pairs {
 
   /** What the truth may hold in this column where it means the same as the agent. */
   equivalents(agent: Change, column: Column): string[] {
-    const keys = this.references.parents(agent, column).flatMap((parent) => {
+    const keys = this.references.possibleParents(agent, column).flatMap((parent) => {
       const partner = this.partner(parent);
       return partner ? [generatedKeyOf(partner)] : [];
     });

@@ -1,5 +1,5 @@
 // Which changes of a session point at the rows that it created.
-import { entryOf, groupBy } from '../collections.js';
+import { groupBy } from '../collections.js';
 import type { Change } from '../rows/changes.js';
 import { literalOf } from '../rows/images.js';
 import type { Column } from '../rows/tables.js';
@@ -28,25 +28,22 @@ export function writtenColumns({ kind, table, changed }: Change): readonly Colum
 }
 
 export class References {
-  private readonly upward = new Map<Change, Reference[]>();
-  private readonly downward = new Map<Change, Reference[]>();
+  private readonly possible: Map<Change, Reference[]>;
+  private readonly upward: Map<Change, Reference[]>;
+  private readonly downward: Map<Change, Reference[]>;
 
-  /** Keys are looked up within each session. */
-  constructor(...sessions: (readonly Change[])[]) {
-    for (const changes of sessions) {
-      const created = groupBy(changes.filter(hasGeneratedKey), generatedKeyOf);
-      for (const child of changes) {
-        for (const column of writtenColumns(child)) {
-          if (column.targets.length === 0) continue;
-          for (const parent of created.get(literalOf(child.image[column.index])) ?? NONE) {
-            if (!column.targets.includes(parent.table)) continue;
-            const reference = { child, column, parent };
-            entryOf(this.upward, child, () => []).push(reference);
-            entryOf(this.downward, parent, () => []).push(reference);
-          }
-        }
-      }
-    }
+  constructor(truth: readonly Change[], agent: readonly Change[]) {
+    const [inTruth, inAgent] = [possibleReferences(truth), possibleReferences(agent)];
+    const likelihood = likelihoodFrom(inTruth, inAgent);
+    this.possible = groupBy([...inTruth, ...inAgent], ({ child }) => child);
+    const likely = [...this.possible.values()].flatMap((ofRow) =>
+      ofRow.filter((reference) => {
+        const own = likelihood(reference);
+        return own > 0 && ofRow.every((other) => other.column !== reference.column || likelihood(other) <= own);
+      }),
+    );
+    this.upward = groupBy(likely, ({ child }) => child);
+    this.downward = groupBy(likely, ({ parent }) => parent);
   }
 
   from(child: Change): readonly Reference[] {
@@ -57,8 +54,54 @@ export class References {
     return this.downward.get(parent) ?? NONE;
   }
 
+  /** The rows that a value most likely points at. They guide the pairing. */
   parents(child: Change, column: Column): readonly Change[] {
-    const references = column.targets.length > 0 ? this.upward.get(child) : undefined;
-    return references?.filter((reference) => reference.column === column).map(({ parent }) => parent) ?? NONE;
+    return parentsIn(this.upward, child, column);
   }
+
+  /** Every new row whose key it equals. Any of them can make two values the same. */
+  possibleParents(child: Change, column: Column): readonly Change[] {
+    return parentsIn(this.possible, child, column);
+  }
+}
+
+function parentsIn(references: Map<Change, Reference[]>, child: Change, column: Column): readonly Change[] {
+  const ofRow = column.targets.length > 0 ? references.get(child) : undefined;
+  return ofRow?.filter((reference) => reference.column === column).map(({ parent }) => parent) ?? NONE;
+}
+
+function possibleReferences(changes: readonly Change[]): Reference[] {
+  const created = groupBy(changes.filter(hasGeneratedKey), generatedKeyOf);
+  const references: Reference[] = [];
+  for (const child of changes) {
+    for (const column of writtenColumns(child)) {
+      if (column.targets.length === 0) continue;
+      for (const parent of created.get(literalOf(child.image[column.index])) ?? NONE) {
+        if (column.targets.includes(parent.table)) references.push({ child, column, parent });
+      }
+    }
+  }
+  return references;
+}
+
+/**
+ * Serial keys overlap, so a value with no foreign key often equals some new key by chance. A real reference shows in
+ * both sessions and in more rows than a chance one. Between equals, the table that the column is named for wins,
+ * and then any table but its own.
+ */
+function likelihoodFrom(truth: Reference[], agent: Reference[]): (reference: Reference) => number {
+  const routeOf = ({ child, column, parent }: Reference): string =>
+    `${child.table.id}.${column.index}>${parent.table.id}`;
+  const [inTruth, inAgent] = [groupBy(truth, routeOf), groupBy(agent, routeOf)];
+  const likelihoods = new Map(
+    [...inTruth].map(([route, references]) => {
+      const [{ child, column, parent }] = references;
+      const stem = column.name.replace(/_id$|Id$/, '').toLowerCase();
+      const own = parent.table === child.table;
+      const named = /^(parent|root)/.test(stem) ? own : parent.table.path[1].toLowerCase().startsWith(stem);
+      const rows = Math.min(references.length, inAgent.get(route)?.length ?? 0);
+      return [route, rows && rows + (named ? 0.5 : 0) + (own ? 0 : 0.25)];
+    }),
+  );
+  return (reference) => (reference.column.declared ? 1 : (likelihoods.get(routeOf(reference)) ?? 0));
 }

@@ -6,7 +6,7 @@ import { heaviest } from '../pairing/assignment.js';
 import { type Change, lastWrite } from '../rows/changes.js';
 import { type Cell, fingerprint, type Image } from '../rows/images.js';
 import type { Column, Table } from '../rows/tables.js';
-import type { Match, Method } from './method.js';
+import { type Match, type Method, runningCount } from './method.js';
 
 const TIME_COLUMN = /^(created_at|updated_at|deleted_at|timestamp)$|_timestamp$/;
 
@@ -36,18 +36,14 @@ export const agentCowMethod: Method = {
     return pools.flatMap(({ match, first, refers }) => (refers && keys.size > 0 ? match(keys) : first));
   },
 
-  tally(truth) {
+  progress(truth, steps) {
     const spare = new Map([...groupBy(truth, poolOf)].map(([pool, { length }]) => [pool, length]));
-    let matched = 0;
-    return {
-      exact: true,
-      count(change, sign) {
-        const before = spare.get(poolOf(change)) ?? 0;
-        spare.set(poolOf(change), before - sign);
-        matched += Math.max(before, 0) - Math.max(before - sign, 0);
-      },
-      matched: () => matched,
-    };
+    const matched = runningCount(steps, (change, sign) => {
+      const before = spare.get(poolOf(change)) ?? 0;
+      spare.set(poolOf(change), before - sign);
+      return Math.max(before, 0) - Math.max(before - sign, 0);
+    });
+    return { matched, exact: true };
   },
 };
 
@@ -81,13 +77,17 @@ function matchGreedily(table: Table, truth: Change[], agent: Change[], keys: Key
   const compare = (column: Column, wanted: Image, got: Image, bound = false): number =>
     values.similarity(column, wanted[column.index] as Cell, got[column.index] as Cell, bound);
 
+  let left = candidates;
   return truth.slice(0, agent.length).map((row) => {
     let best = identical.get(fingerprint(row.image, columns))?.at(-1);
     if (!best) {
-      values.effort.spend(candidates.length);
-      const left = candidates.filter(({ used }) => !used);
-      const total = ({ image }: { image: Image }, bound: boolean): number =>
-        columns.reduce((sum, column) => sum + compare(column, row.image, image, bound), 0);
+      left = left.filter(({ used }) => !used);
+      values.effort.spend(left.length);
+      const total = ({ image }: { image: Image }, bound: boolean): number => {
+        let sum = 0;
+        for (const column of columns) sum += compare(column, row.image, image, bound);
+        return sum;
+      };
       best = left[heaviest(left, total).position] as (typeof left)[number];
     }
     best.used = true;

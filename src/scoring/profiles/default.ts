@@ -1,10 +1,13 @@
+import { sum, zip } from '../collections.js';
+import type { ValueComparer } from '../compare/values.js';
+import { Effort } from '../limits.js';
 import { bearsOnPairing, pairInserts } from '../pairing/inserts.js';
 import { type Change, isCreatedAndDeleted, netChange } from '../rows/changes.js';
 import type { Column } from '../rows/tables.js';
-import type { Method } from './method.js';
+import { type Method, runningCount, type Step } from './method.js';
 
 /** What pairing the inserts again after every operation may cost, in all, and what each row adds to one pairing. */
-const MAX_REPAIRING_STEPS = 10_000_000;
+const MAX_REPLAY_STEPS = 10_000_000;
 const STEPS_PER_ROW = 100;
 
 const nameOf = ({ kind, history }: Change): string => `${kind} ${history.identity}`;
@@ -33,38 +36,43 @@ export const defaultMethod: Method = {
     });
   },
 
-  tally(truthChanges, histories, matches, values) {
-    const names = new Set(truthChanges.map(nameOf));
-    const finallyMatched = new Set(matches.map(({ agent }) => agent.history));
-    const truth = truthChanges.filter(bearsOnPairing);
-    const agent = new Set<Change>();
-
-    const inserted = histories.filter(({ writes }) => !writes[0]?.before);
-    const operations = new Set(inserted.flatMap(({ writes }) => writes.map(({ operation }) => operation)));
-    const stepsOfPairing = values.effort.steps + STEPS_PER_ROW * (truth.length + inserted.length);
-    const exact = operations.size <= 1 || operations.size * stepsOfPairing <= MAX_REPAIRING_STEPS;
-
-    let byKey = 0;
-    let inserts = 0;
-    let stale = false;
-    return {
-      exact,
-      count(change, sign) {
-        if (change.kind !== 'insert') byKey += sign * Number(names.has(nameOf(change)));
-        else inserts += sign * Number(finallyMatched.has(change.history));
-        if (!exact || !bearsOnPairing(change)) return;
-        if (sign > 0) agent.add(change);
-        else agent.delete(change);
-        stale ||= change.kind === 'insert';
-      },
-      matched() {
-        if (stale) {
-          const pairs = pairInserts(truth, [...agent], values);
-          inserts = truth.filter((change) => change.kind === 'insert' && pairs.partner(change)).length;
-          stale = false;
-        }
-        return byKey + inserts;
-      },
-    };
+  progress(truth, steps, matches, values) {
+    const names = new Set(truth.filter(({ kind }) => kind !== 'insert').map(nameOf));
+    const byKey = runningCount(steps, (change, sign) => sign * Number(names.has(nameOf(change))));
+    const finallyPaired = new Set(matches.map(({ agent }) => agent.history));
+    const exactly = pairAfterEach(truth.filter(bearsOnPairing), steps, values.spending(new Effort(MAX_REPLAY_STEPS)));
+    const inserts =
+      exactly ??
+      runningCount(steps, ({ kind, history }, sign) => sign * Number(kind === 'insert' && finallyPaired.has(history)));
+    return { matched: zip(byKey, inserts).map(sum), exact: exactly !== undefined };
   },
 };
+
+/** How many inserts pair after each step, or undefined if finding out is too much work. */
+function pairAfterEach(truth: readonly Change[], steps: readonly Step[], values: ValueComparer): number[] | undefined {
+  const wanted = new Set(truth.filter(({ kind }) => kind === 'insert').map(({ table }) => table));
+  const relevant = steps.map((step) =>
+    step.filter(({ change }) =>
+      change.kind === 'insert' ? wanted.has(change.table) : wanted.size > 0 && bearsOnPairing(change),
+    ),
+  );
+  const sizes = zip(
+    relevant,
+    runningCount(relevant, (_, sign) => sign),
+  );
+  const agent = new Set<Change>();
+  let paired = 0;
+  try {
+    values.effort.spend(STEPS_PER_ROW * sum(sizes.map(([step, size]) => (step.length > 0 ? truth.length + size : 0))));
+    return relevant.map((step) => {
+      if (step.length === 0) return paired;
+      for (const { change, sign } of step) sign > 0 ? agent.add(change) : agent.delete(change);
+      const pairs = pairInserts(truth, [...agent], values);
+      paired = truth.filter((change) => change.kind === 'insert' && pairs.partner(change)).length;
+      return paired;
+    });
+  } catch (error) {
+    if (values.effort.exhausted) return undefined;
+    throw error;
+  }
+}

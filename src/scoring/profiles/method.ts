@@ -10,13 +10,14 @@ export interface Match {
   readonly columns: readonly { readonly column: Column; readonly similarity: number }[];
 }
 
-/** Counts the matched rows while the agent's changes come and go. */
-export interface Tally {
-  /** Whether the count is what matching the changes so far from scratch would give. */
+/** What one operation did to the agent's changes: each comes (1) or goes (-1). */
+export type Step = readonly { readonly change: Change; readonly sign: 1 | -1 }[];
+
+export interface Progress {
+  /** How many rows match after each step. */
+  readonly matched: readonly number[];
+  /** Whether that is what matching the changes so far from scratch would give. */
   readonly exact: boolean;
-  /** `sign` is 1 when a change comes and -1 when it goes. */
-  count(change: Change, sign: 1 | -1): void;
-  matched(): number;
 }
 
 /** All in which one profile differs from another. */
@@ -25,11 +26,20 @@ export interface Method {
   readonly reduce: Reduce;
   isCreatedAndDeleted(history: History): boolean;
   match(truth: readonly Change[], agent: readonly Change[], values: ValueComparer): Match[];
-  /** `histories` are the agent's, and `matches` those of its final changes. */
-  tally(
+  /** `matches` are those after the last operation, which is not among the steps. */
+  progress(
     truth: readonly Change[],
-    histories: readonly History[],
+    steps: readonly Step[],
     matches: readonly Match[],
     values: ValueComparer,
-  ): Tally;
+  ): Progress;
+}
+
+/** The running total of what `count` says of each change as it comes or goes. */
+export function runningCount(steps: readonly Step[], count: (change: Change, sign: 1 | -1) => number): number[] {
+  let total = 0;
+  return steps.map((step) => {
+    for (const { change, sign } of step) total += count(change, sign);
+    return total;
+  });
 }

@@ -1,0 +1,173 @@
+// The rules that could explain why two recordings of one workflow disagree, the narrowest kinds first.
+import { type Group, groupBy } from '../collections.js';
+import { canonicalFor } from '../compare/canonical.js';
+import { clockFor, declaredClock } from '../compare/time.js';
+import type { Recording, Value, Write } from '../recording.js';
+import { patternFor } from '../rows/patterns.js';
+import type { Table } from '../rows/tables.js';
+import type { Rules } from '../rules.js';
+import type { ColumnDiff, Fields, RowDiff } from '../types.js';
+import { counted, quoteDifference, quoteValue } from '../wording.js';
+
+export interface Proposal {
+  /** A single rule. */
+  readonly rules: Rules;
+  readonly evidence: string;
+}
+
+/** How the first recording and one other compare in one table. */
+export interface Disagreement {
+  readonly table: Table;
+  readonly recordings: readonly [Recording, Recording];
+  readonly rows: readonly RowDiff[];
+  /** The rows of all tables. */
+  readonly diff: readonly RowDiff[];
+}
+
+export const PROPOSERS: readonly ((disagreement: Disagreement) => Proposal[])[] = [
+  generatedKey,
+  clocks,
+  references,
+  unorderedArrays,
+  ignoredColumns,
+  ignoredRows,
+  ignoredTable,
+];
+
+function nameIn({ path: [schema, table] }: Table, ...column: string[]): string {
+  return patternFor([...(schema === 'public' ? [] : [schema]), table, ...column]);
+}
+
+function unmatched(rows: readonly RowDiff[]): RowDiff[] {
+  return rows.filter(({ status }) => status !== 'matched');
+}
+
+/** What a row that only one side wrote holds, key included. */
+function valuesOf({ truth, agent, columns }: RowDiff): Fields {
+  const written = columns.map((column) => [column.name, truth ? column.truth : column.agent]);
+  return { ...(truth ?? agent)?.key, ...Object.fromEntries(written) };
+}
+
+/** The inserts that found no match, if each side has as many. */
+function strayInserts(rows: readonly RowDiff[]): [missing: Fields[], extra: Fields[]] | undefined {
+  const of = (status: string) => rows.filter((row) => row.kind === 'insert' && row.status === status).map(valuesOf);
+  const [missing, extra] = [of('missing'), of('extra')];
+  return missing.length > 0 && missing.length === extra.length ? [missing, extra] : undefined;
+}
+
+type Difference = Pick<ColumnDiff, 'name' | 'truth' | 'agent'>;
+
+/** The pairs of values on which the recordings disagree, by column. */
+function differences({ table, rows }: Disagreement): Map<string, Group<Difference>> {
+  const comparable = rows.filter(({ status, kind }) => status === 'matched' || kind === 'update');
+  const found: Difference[] = comparable.flatMap(({ columns }) => columns.filter(({ pass }) => !pass));
+  // Rows with a key of their own are unmatched because of that key, not of their other columns.
+  const strays = table.key.length === 0 || table.generatedKey ? strayInserts(rows) : undefined;
+  for (const { name } of strays ? table.compared.filter(({ type }) => !clockFor(type)) : []) {
+    const [wanted = [], got = []] = (strays ?? []).map((side) => side.map((row) => row[name] ?? null).sort());
+    wanted.forEach((truth, n) => {
+      if (truth !== got[n]) found.push({ name, truth, agent: got[n] ?? null });
+    });
+  }
+  return groupBy(found, ({ name }) => name);
+}
+
+function example({ recordings: [first, second] }: Disagreement, { truth, agent }: Omit<Difference, 'name'>): string {
+  const [wanted, got] = quoteDifference(truth, agent);
+  return `${wanted} in ${first.session} and ${got} in ${second.session}`;
+}
+
+function generatedKey(disagreement: Disagreement): Proposal[] {
+  const { table, rows } = disagreement;
+  const [key, ...others] = table.key;
+  const strays = strayInserts(rows);
+  const everShared = rows.some(({ kind, status }) => kind === 'insert' && status === 'matched');
+  if (!key || key.declared || others.length > 0 || table.generatedKey || !strays || everShared) return [];
+  const [truth = null, agent = null] = strays.map(([row]) => row?.[key.name]);
+  const evidence = `Each recording inserts ${counted(strays[0].length, 'row')}, under keys that the other lacks: ${example(disagreement, { truth, agent })}.`;
+  return [{ rules: { generatedKeys: [nameIn(table)] }, evidence }];
+}
+
+function clocks(disagreement: Disagreement): Proposal[] {
+  const { table, recordings } = disagreement;
+  const writes = recordings.flatMap((recording) => recording.writes);
+  return [...differences(disagreement)].flatMap(([name, [first]]): Proposal[] => {
+    const column = table.column(name);
+    if (!column || clockFor(column.type)) return [];
+    const setsClock = ({ shape, before, after, writtenAt }: Write): boolean[] => {
+      const position = column.positions.get(shape) ?? -1;
+      const value = after?.[position];
+      return !value || value === '0' || value === before?.[position]
+        ? []
+        : [declaredClock.isNow(value, Date.parse(writtenAt))];
+    };
+    const verdicts = writes.flatMap(setsClock);
+    if (verdicts.length === 0 || verdicts.includes(false)) return [];
+    const evidence = `It is always set to the time of the write: ${example(disagreement, first)}.`;
+    return [{ rules: { compare: { [nameIn(table, name)]: 'clock' } }, evidence }];
+  });
+}
+
+function references(disagreement: Disagreement): Proposal[] {
+  const pairOf = (values: (Value | undefined)[]): string => JSON.stringify(values);
+  const inserts = disagreement.diff.filter(({ kind, status }) => kind === 'insert' && status === 'matched');
+  const parents = new Map(
+    inserts.map(({ table, truth, agent }) => [
+      pairOf([truth, agent].flatMap((side) => Object.values(side?.key ?? {}))),
+      table,
+    ]),
+  );
+  return [...differences(disagreement)].flatMap(([name, values]): Proposal[] => {
+    const [parent, ...others] = new Set(values.map(({ truth, agent }) => parents.get(pairOf([truth, agent]))));
+    if (parent === undefined || others.length > 0) return [];
+    const evidence = `It holds the key of the same new row of ${parent}: ${example(disagreement, values[0])}.`;
+    return [{ rules: { references: { [nameIn(disagreement.table, name)]: patternFor(parent.split('.')) } }, evidence }];
+  });
+}
+
+function unorderedArrays(disagreement: Disagreement): Proposal[] {
+  return [...differences(disagreement)].flatMap(([name, values]): Proposal[] => {
+    const column = disagreement.table.column(name);
+    const sorted = (value: Value): Value => (value && column ? canonicalFor(column, true)(value) : value);
+    if (!values.every(({ truth, agent }) => truth !== agent && sorted(truth) === sorted(agent))) return [];
+    const evidence = `The same items come in another order: ${example(disagreement, values[0])}.`;
+    return [{ rules: { compare: { [nameIn(disagreement.table, name)]: 'unordered' } }, evidence }];
+  });
+}
+
+function ignoredColumns(disagreement: Disagreement): Proposal[] {
+  return [...differences(disagreement)].map(([name, values]) => {
+    const agreeing = disagreement.rows.filter(({ columns }) => columns.some((each) => each.name === name && each.pass));
+    const doubt = agreeing.length > 0 ? ` It agrees in ${counted(agreeing.length, 'row')}, so it may hold intent.` : '';
+    return {
+      rules: { ignore: { columns: [nameIn(disagreement.table, name)] } },
+      evidence: `It differs in ${counted(values.length, 'row')}: ${example(disagreement, values[0])}.${doubt}`,
+    };
+  });
+}
+
+/** Looks for a value that all the unmatched inserts hold and no matched one does. NULL is the likeliest mark. */
+function ignoredRows({ table, rows }: Disagreement): Proposal[] {
+  const strays = unmatched(rows);
+  const kept = rows.filter(({ status, kind }) => status === 'matched' && kind === 'insert');
+  if (strays.length === 0 || kept.length === 0 || strays.some(({ kind }) => kind !== 'insert')) return [];
+  const marks = table.compared.flatMap(({ name, type }) => {
+    const [value = null, ...others] = new Set(strays.map((row) => valuesOf(row)[name] ?? null));
+    const distinct =
+      others.length === 0 && !clockFor(type) && kept.every((row) => (valuesOf(row)[name] ?? null) !== value);
+    return distinct ? [{ name, value }] : [];
+  });
+  const mark = marks.find(({ value }) => !value) ?? marks[0];
+  if (!mark) return [];
+  const evidence = `${mark.name} is ${quoteValue(mark.value)} in the ${counted(strays.length, 'row')} that only one recording inserts, and in none of the ${kept.length} that both do.`;
+  return [{ rules: { ignore: { rows: [{ table: nameIn(table), where: { [mark.name]: mark.value } }] } }, evidence }];
+}
+
+function ignoredTable({ table, rows, recordings }: Disagreement): Proposal[] {
+  if (unmatched(rows).length === 0) return [];
+  const only = (status: string): string => counted(rows.filter((row) => row.status === status).length, 'row');
+  const agreeing = rows.length - unmatched(rows).length;
+  const doubt = agreeing > 0 ? ` Both change ${counted(agreeing, 'row')}, so it may hold intent.` : '';
+  const evidence = `Only ${recordings[0].session} changes ${only('missing')}, and only ${recordings[1].session} ${only('extra')}.${doubt}`;
+  return [{ rules: { ignore: { tables: [nameIn(table)] } }, evidence }];
+}
