@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { lockSession, replaySession } from '../overlay/index.js';
 import { findSessionId, prepareJournalEdit, showSession } from '../store/index.js';
-import { lockSession, replaySession } from '../store/overlay.js';
 import { outdatedSession } from '../store/sessions.js';
 import { deleteWrites, type Journal, type Operation, readJournal } from './journal.js';
 

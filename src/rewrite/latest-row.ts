@@ -39,6 +39,10 @@ export class RowLock {
     return `${this.alias}.${hidden('state')} = ${literal(state)}`;
   }
 
+  changed(column: string): string {
+    return `(${this.latest(column)})::text IS DISTINCT FROM ${this.seen}.${column}::text`;
+  }
+
   latest(column: string): string {
     return `CASE WHEN ${this.is('moved')} THEN (${this.alias}.${hidden('latest')}).${column} ELSE ${this.seen}.${column} END`;
   }

@@ -1,3 +1,4 @@
+import type { QualifiedName } from '../quote.js';
 import type { Catalog, Relation, Routine, Schema } from './catalog.js';
 import { OWN_SCHEMAS } from './names.js';
 import type { Environment } from './plan.js';
@@ -19,6 +20,8 @@ export class Resolver {
   readonly relations = new Set<Relation>();
   /** Those of them that were found through the search path. */
   readonly unqualified = new Set<Relation>();
+  /** The routines that were found and have twins. */
+  readonly twins: QualifiedName[] = [];
   private readonly path: readonly string[];
 
   constructor(
@@ -52,6 +55,7 @@ export class Resolver {
   routine(schemaname: string | undefined, name: string): { schema: Schema; routine: Routine } | undefined {
     for (const schema of this.schemas(schemaname)) {
       const routine = schema.routines.get(name);
+      if (routine?.kind === 'twinned') this.twins.push({ schema: schema.name, name });
       if (routine) return { schema, routine };
     }
     return undefined;

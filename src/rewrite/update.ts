@@ -11,7 +11,7 @@ import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './fro
 import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
 import { findAll } from './nodes.js';
-import { invalid, unsupported } from './refusal.js';
+import { invalid, raising, unsupported } from './refusal.js';
 import { refuseOldAndNew, returning, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
 import { lost } from './tokens.js';
@@ -95,7 +95,8 @@ function lockedSetList(
   const deleting = assignments.length === 0;
   const lock = new RowLock(relation, identifier(target.alias), context.nextSerial());
   const latest = standIn(target, usageOf(target, [targetList, whereClause]), (column) => lock.latest(column));
-  const from = sql`FROM ${lock.take(literal(deleting ? 'update' : 'no key update'), 'wait')}, LATERAL ${latest}`;
+  const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait');
+  const from = sql`FROM ${taken}${guardSubscripts(lock, assignments)}, LATERAL ${latest}`;
   const where = sql`WHERE ${recheck([lock], condition)}`;
   // A value that reads no column stays where PostgreSQL can infer its type from the target.
   const reading = assignments.filter(({ node, isSubquery }) => !isSubquery && findAll(node, 'ColumnRef').length > 0);
@@ -106,6 +107,19 @@ function lockedSetList(
     ...others.map((assignment) => plainAssignment(assignment, from, where)),
     sql`(${list(targets)}) = (SELECT ${list(values)} ${from} ${where})`,
   ]);
+}
+
+/** A subscript is applied to the version that the statement saw, which is wrong if that column has changed since. */
+function guardSubscripts(lock: RowLock, assignments: readonly Assignment[]): string {
+  const partial = assignments.flatMap(({ isPartial, columns }) => (isPartial ? columns : []));
+  if (partial.length === 0) return '';
+  const raise = raising({
+    code: '40001',
+    message: 'could not assign to a subscript due to concurrent update',
+    hint: 'Try again, or assign the whole column, as with jsonb_set().',
+  });
+  const changed = partial.map(({ name }) => lock.changed(identifier(name))).join(' OR ');
+  return `, LATERAL (SELECT CASE WHEN ${changed} THEN ${raise} END AS ${hidden('guard')}) AS ${hidden('guard')}`;
 }
 
 /** `from` and `where` supply the row that a subquery reads. */

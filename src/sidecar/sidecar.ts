@@ -1,4 +1,5 @@
 import { type Address, type ApiOptions, Metrics, requireSafeApi, startApi } from '../api/index.js';
+import { OverlayWatcher } from '../overlay/index.js';
 import {
   DEFAULT_LIMITS,
   type ProxyObserver,
@@ -7,7 +8,6 @@ import {
   startProxy,
 } from '../proxy/index.js';
 import { BindingDirectory, createPool, type Database } from '../store/index.js';
-import { OverlayWatcher } from '../store/overlay.js';
 import { BoundaryRecorder } from '../worker/index.js';
 import { DEFAULT_METRIC_SESSIONS } from './defaults.js';
 import { type ScoringOptions, startScoring } from './scoring.js';

@@ -1,8 +1,8 @@
 import pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { requireInstalled } from '../overlay/index.js';
 import { TOKEN_SETTING } from '../settings.js';
 import { explainDatabaseError, unreachable } from './failures.js';
-import { requireInstalled } from './overlay.js';
 
 /** cowproxy's own connections to the upstream. */
 export type Database = pg.Pool;

@@ -1,7 +1,7 @@
 import type pg from 'pg';
+import { replaySession } from '../overlay/index.js';
 import { type Database, transaction } from './database.js';
 import { findOperation } from './operations.js';
-import { replaySession } from './overlay.js';
 import {
   findSessionId,
   insertSession,

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
+import { currentShapes, replaySession } from '../overlay/index.js';
 import type { Recording, Shape } from '../scoring/recording.js';
 import { insertOperations } from './activity.js';
 import { type Database, transaction } from './database.js';
 import { sqlstate } from './failures.js';
-import { currentShapes, replaySession } from './overlay.js';
 import { reserveKeys } from './sequences.js';
 import { insertSession, type Session, showSession } from './sessions.js';
 

@@ -1,10 +1,10 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { clearSession, lockSession } from '../overlay/index.js';
 import { type Database, type Queryable, transaction } from './database.js';
 import { awaitProxies } from './epoch.js';
 import { LOCK_NOT_AVAILABLE, sqlstate } from './failures.js';
 import { parseSnapshotName, requireName } from './names.js';
-import { clearSession, lockSession } from './overlay.js';
 import type { ScoreSummary } from './scores.js';
 
 /** A session as users see it. Its id is a secret, and so is not here. */

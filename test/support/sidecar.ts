@@ -1,7 +1,7 @@
 import { pino } from 'pino';
+import { install } from '../../src/overlay/index.js';
 import { startSidecar } from '../../src/sidecar/index.js';
 import { openDatabase } from '../../src/store/index.js';
-import { install } from '../../src/store/overlay.js';
 import { createDatabase, using } from './database.js';
 
 const FREE_PORT = { host: '127.0.0.1', port: 0 };

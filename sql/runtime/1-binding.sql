@@ -1,0 +1,107 @@
+-- How the database knows the session, and keeps a bound connection away from production.
+
+CREATE OR REPLACE FUNCTION cow.raise(code text, message text, hint text) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF hint IS NULL THEN
+    RAISE USING ERRCODE = code, MESSAGE = message;
+  END IF;
+  RAISE USING ERRCODE = code, MESSAGE = message, HINT = hint;
+END $$;
+
+-- cow.session counts too: a function may have set it without the proxy's knowledge.
+CREATE OR REPLACE FUNCTION cow.is_bound() RETURNS boolean
+LANGUAGE sql STABLE
+RETURN current_setting('cow.token', true) IS NOT NULL
+  AND (current_setting('cow.token', true) <> ''
+    OR current_setting('cow.confined', true) IS NOT NULL
+    OR coalesce(current_setting('cow.session', true), '') <> '');
+
+CREATE OR REPLACE FUNCTION cow.guard() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF cow.is_bound() THEN
+    RAISE feature_not_supported USING
+      MESSAGE = pg_catalog.format('cannot %s production''s table "%s" in a cowproxy session', TG_OP, TG_TABLE_NAME),
+      HINT = 'The statement reached the table by a way that cowproxy cannot rewrite. Run "cowproxy doctor".';
+  END IF;
+  RETURN NULL;
+END $$;
+
+-- Only the proxy's connections define cow.token, so production pays for the WHEN clause and nothing else.
+CREATE OR REPLACE FUNCTION cow.add_guard(relation regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  EXECUTE format($sql$
+    CREATE OR REPLACE TRIGGER cow_guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %1$s
+    FOR EACH STATEMENT WHEN (current_setting('cow.token', true) IS NOT NULL) EXECUTE FUNCTION cow.guard();
+    ALTER TABLE ONLY %1$s ENABLE ALWAYS TRIGGER cow_guard$sql$, relation);
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.session_lock_key(session_id uuid, relation oid) RETURNS bigint
+LANGUAGE sql IMMUTABLE
+RETURN uuid_hash_extended(session_id, relation::bigint);
+
+-- Runs at a transaction's first write, and whenever its binding has changed since.
+CREATE OR REPLACE FUNCTION cow.admit(binding text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  token uuid := current_setting('cow.token');
+  session cow.sessions;
+  operation_id uuid := coalesce(
+    nullif(left(current_setting('cow.labelling', true), 36), ''),
+    md5(concat(pg_current_xact_id(), extract(epoch FROM now()), token)));
+BEGIN
+  -- Sealing and discarding take this lock exclusively.
+  PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(token, 0));
+  SELECT * INTO session FROM cow.sessions WHERE id = token;
+  IF NOT FOUND THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = 'this connection''s session was discarded', HINT = 'Connect again to start a new one.';
+  ELSIF session.sealed_at IS NOT NULL THEN
+    RAISE read_only_sql_transaction USING
+      MESSAGE = format('session "%s" is sealed and takes no more writes', session.name),
+      HINT = 'Use another session, or fork this one.';
+  ELSIF session.outdated IS NOT NULL THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('session "%s" no longer fits the schema: %s', session.name, session.outdated),
+      HINT = 'It can still be scored. Use a new session.';
+  END IF;
+  PERFORM set_config('cow.admitted', operation_id || binding, true);
+  -- INFO reaches the proxy whatever client_min_messages says.
+  RAISE INFO SQLSTATE 'CW001' USING MESSAGE = operation_id;
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.begin_write(relation oid) RETURNS uuid
+LANGUAGE plpgsql AS $$
+DECLARE
+  token text := current_setting('cow.token');
+  binding text := concat(token, current_setting('cow.labelling', true));
+BEGIN
+  IF substr(current_setting('cow.admitted', true), 37) IS DISTINCT FROM binding THEN
+    PERFORM cow.admit(binding);
+  END IF;
+  -- LOCK TABLE takes this lock exclusively.
+  PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(token::uuid, relation));
+  RETURN token;
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.record_write(shape_id integer, written_at timestamptz, change cow.row_change)
+RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  labelling text := nullif(current_setting('cow.labelling', true), '');
+BEGIN
+  INSERT INTO cow.journal (session_id, operation_id, label, written_at, transaction_id, shape_id, before, after)
+  VALUES (current_setting('cow.token')::uuid, left(current_setting('cow.admitted'), 36)::uuid, substr(labelling, 38),
+          written_at, pg_current_xact_id(), shape_id, change.before, change.after);
+END $$;
+
+-- An identity column needs no privilege on its sequence, but a view's default would.
+CREATE OR REPLACE FUNCTION cow.next_identity(sequence oid) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM cow.begin_write(0);
+  PERFORM FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = sequence AND deptype = 'i';
+  RETURN CASE WHEN FOUND THEN nextval(sequence) END;
+END $$;

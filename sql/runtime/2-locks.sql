@@ -1,0 +1,113 @@
+-- Locks that connections of one session feel, and nobody else.
+--
+-- A row that the session has not written has no tuple of its own to lock, and one advisory lock per row would exhaust
+-- the lock table that production shares. So a lock is a box in a table with an exclusion constraint: x is a hash of
+-- session, table and key, and y encodes the strength. PostgreSQL makes an overlapping insert wait for the holder's
+-- transaction, with deadlock detection and lock_timeout, even though the holder has deleted its box again.
+--
+--          y: lower half     upper half
+--   key share   a point
+--   share                      a point
+--   no key update              all
+--   update      all            all
+
+CREATE OR REPLACE FUNCTION cow.area(hash bigint, low double precision, high double precision) RETURNS box
+LANGUAGE sql IMMUTABLE
+RETURN box(point(hash >> 14, low), point((hash >> 14) + 0.5::float8, high));
+
+-- Different for any two transactions that are open together, and below 2^24.
+CREATE OR REPLACE FUNCTION cow.own_point() RETURNS double precision
+LANGUAGE sql STABLE
+RETURN pg_current_xact_id()::text::bigint & 16777215;
+
+CREATE OR REPLACE FUNCTION cow.lock_row(hash bigint, strength text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+  half constant double precision := 2 ^ 24;
+  wanted box := CASE strength
+    WHEN 'key share' THEN cow.area(hash, cow.own_point(), cow.own_point() + 0.5)
+    WHEN 'share' THEN cow.area(hash, half + cow.own_point(), half + cow.own_point() + 0.5)
+    WHEN 'no key update' THEN cow.area(hash, half, 2 * half)
+    ELSE cow.area(hash, 0, 2 * half) END;
+  held tid;
+BEGIN
+  -- With ON CONFLICT, PostgreSQL waits before it inserts, so two waiters cannot deadlock on each other.
+  INSERT INTO cow.row_locks VALUES (wanted) ON CONFLICT DO NOTHING RETURNING ctid INTO STRICT held;
+  DELETE FROM cow.row_locks WHERE ctid = held;
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.try_lock_row(hash bigint, strength text) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = '2ms' AS $$
+BEGIN
+  PERFORM cow.lock_row(hash, strength);
+  RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+  RETURN false;
+END $$;
+
+-- Under REPEATABLE READ, a foreign key check cannot see a child that was added, or a parent that was removed, after
+-- the snapshot. Each side therefore leaves a mark that stays, and ON CONFLICT raises a serialization failure when it
+-- meets a mark of the other side that the snapshot cannot see.
+CREATE OR REPLACE FUNCTION cow.mark_reference(hash bigint, is_parent boolean) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+  half constant double precision := 2 ^ 24;
+  own double precision := is_parent::integer * half + cow.own_point();
+  other_side box := cow.area(hash, (NOT is_parent)::integer * half, (NOT is_parent)::integer * half + half - 0.25);
+BEGIN
+  IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+    BEGIN
+      DELETE FROM cow.marks WHERE area && other_side;
+      INSERT INTO cow.marks VALUES (other_side) ON CONFLICT DO NOTHING;
+      RAISE SQLSTATE 'CW000';
+    EXCEPTION WHEN SQLSTATE 'CW000' THEN
+    END;
+  END IF;
+  INSERT INTO cow.marks VALUES (cow.area(hash, own, own + 0.5)) ON CONFLICT DO NOTHING;
+END $$;
+
+-- A mark that every snapshot can see has done its job.
+CREATE OR REPLACE FUNCTION cow.sweep_marks() RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+  DELETE FROM cow.marks WHERE age(xmin) > (SELECT max(age(backend_xmin)) FROM pg_stat_activity)
+$$;
+
+CREATE OR REPLACE FUNCTION cow.lock_table(relation oid, keeps_writers_out boolean, nowait boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  key bigint := cow.session_lock_key(current_setting('cow.token')::uuid, coalesce(pg_partition_root(relation), relation));
+  name name := (SELECT relname FROM pg_class WHERE oid = relation);
+BEGIN
+  IF NOT has_table_privilege(relation, 'UPDATE, DELETE, TRUNCATE' || CASE WHEN keeps_writers_out THEN '' ELSE ', SELECT, INSERT' END) THEN
+    RAISE insufficient_privilege USING MESSAGE = format('permission denied for table %s', name);
+  ELSIF NOT nowait AND keeps_writers_out THEN
+    PERFORM pg_advisory_xact_lock(key);
+  ELSIF NOT nowait THEN
+    PERFORM pg_advisory_xact_lock_shared(key);
+  ELSIF NOT (CASE WHEN keeps_writers_out THEN pg_try_advisory_xact_lock(key) ELSE pg_try_advisory_xact_lock_shared(key) END) THEN
+    RAISE lock_not_available USING MESSAGE = format('could not obtain lock on relation "%s"', name);
+  END IF;
+END $$;
+
+-- The app's advisory locks: the same functions, on keys that are mixed with the session.
+DO $$
+DECLARE
+  builtin record;
+BEGIN
+  FOR builtin IN
+    SELECT proname, pg_get_function_arguments(oid) AS arguments, prorettype::regtype AS result,
+           CASE pronargs WHEN 1 THEN '$1' ELSE '$1, $2' END AS key
+    FROM pg_proc
+    WHERE pronamespace = 'pg_catalog'::regnamespace AND proname ~ '^pg_(try_)?advisory_' AND pronargs > 0
+  LOOP
+    EXECUTE format($sql$
+      CREATE OR REPLACE FUNCTION cow.%1$I(%2$s) RETURNS %3$s LANGUAGE sql STRICT AS $body$
+        SELECT pg_catalog.%1$I(pg_catalog.hashtextextended(pg_catalog.concat_ws(' ', pg_catalog.current_setting('cow.token'), %4$s), 0))
+      $body$ $sql$, builtin.proname, builtin.arguments, builtin.result, builtin.key);
+  END LOOP;
+END $$;
+
+-- GiST has no operator class for uuid without an extension, but it has one for ranges.
+CREATE OR REPLACE FUNCTION cow.session_range(session_id uuid) RETURNS numrange
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN numrange(uuid_hash_extended(session_id, 0), uuid_hash_extended(session_id, 0), '[]');

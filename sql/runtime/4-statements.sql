@@ -1,0 +1,86 @@
+-- What rewritten statements and twins call.
+
+CREATE OR REPLACE FUNCTION cow.keep_first(anyelement, anyelement) RETURNS anyelement
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS 'SELECT $1';
+
+-- PostgreSQL has its own only from version 16.
+CREATE OR REPLACE AGGREGATE cow.any_value(anyelement) (SFUNC = cow.keep_first, STYPE = anyelement, PARALLEL = SAFE);
+
+-- The prefix and the tag are those of src/rewrite/notify.ts.
+CREATE OR REPLACE FUNCTION cow.pg_notify(channel text, payload text) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+  SELECT pg_notify('cow$' || nullif(channel, ''),
+                   concat(left(encode(sha256(current_setting('cow.token')::bytea), 'hex'), 12), payload))
+$$;
+
+-- Asks the planner which indexes a conflict target means. Nothing is executed, and the rollback frees the table's lock.
+CREATE OR REPLACE FUNCTION cow.arbiters(relation regclass, conflict_target text) RETURNS oid[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  plan jsonb;
+BEGIN
+  BEGIN
+    EXECUTE pg_catalog.format('EXPLAIN (FORMAT JSON) INSERT INTO %s SELECT ON CONFLICT %s DO NOTHING', relation, conflict_target)
+    INTO plan;
+    RAISE SQLSTATE 'CW000';
+  EXCEPTION WHEN SQLSTATE 'CW000' THEN
+  END;
+  RETURN ARRAY(
+    SELECT coalesce(pg_catalog.pg_partition_root(indexrelid)::oid, indexrelid)
+    FROM pg_catalog.pg_index JOIN pg_catalog.pg_class ON oid = indexrelid
+    WHERE indrelid = relation AND plan #> '{0,Plan,Conflict Arbiter Indexes}' ? relname);
+END $$;
+
+-- SQL that is built at run time cannot be rewritten, so it may not even mention anything that would need rewriting.
+CREATE OR REPLACE FUNCTION cow.checked_sql(statement text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  culprit text := (SELECT (regexp_match(statement, unsafe_dynamic_sql, 'i'))[1] FROM cow.installation);
+BEGIN
+  IF culprit IS NOT NULL THEN
+    RAISE feature_not_supported USING
+      MESSAGE = format('cannot run dynamic SQL that mentions "%s" in a cowproxy session', culprit),
+      HINT = 'Write it as a static statement, which cowproxy can rewrite.';
+  END IF;
+  RETURN statement;
+END $$;
+
+-- A twin's names were resolved when it was built, but the original's depend on the caller.
+CREATE OR REPLACE FUNCTION cow.require_meaning(name text, meaning oid) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+  IF pg_catalog.to_regclass(name) <> meaning THEN
+    RAISE feature_not_supported USING
+      MESSAGE = pg_catalog.format('cannot call a routine in which %s depends on the caller''s search path in a cowproxy session', name),
+      HINT = 'Qualify the name with its schema, or give the routine a search path of its own.';
+  END IF;
+  RETURN true;
+END $$;
+
+-- A value as PostgreSQL prints it in the detail of an error.
+CREATE OR REPLACE FUNCTION cow.shown(value anyelement, max_length integer = NULL) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN pg_catalog.num_nulls(value) = 1 THEN 'null'
+              WHEN pg_catalog.length(pg_catalog.concat(value)) > max_length THEN pg_catalog.left(pg_catalog.concat(value), max_length) || '...'
+              ELSE pg_catalog.concat(value) END
+$$;
+
+-- Raises a constraint violation with the fields that PostgreSQL sets, since drivers and ORMs read them.
+CREATE OR REPLACE FUNCTION cow.violate(
+  code text, relation oid, constraint_name text, column_name text, message text, detail text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  client name := coalesce(nullif(current_setting('role'), 'none'), session_user);
+  may_see_values boolean := (
+    SELECT has_table_privilege(client, coalesce(pg_partition_root(relation), relation), 'SELECT')
+      AND (NOT relrowsecurity OR rolsuper OR rolbypassrls OR (pg_has_role(client, relowner, 'USAGE') AND NOT relforcerowsecurity))
+    FROM pg_class, pg_roles WHERE pg_class.oid = relation AND rolname = client);
+BEGIN
+  -- RAISE takes no NULL option, so the statement is built from those that are set.
+  EXECUTE format('DO %L', format('BEGIN RAISE USING %s; END', (
+    SELECT string_agg(format('%s = %L', option, value), ', ')
+    FROM cow.original(relation), LATERAL (VALUES
+      ('ERRCODE', code), ('SCHEMA', schema::text), ('TABLE', name::text), ('CONSTRAINT', constraint_name), ('COLUMN', column_name),
+      ('MESSAGE', message), ('DETAIL', CASE WHEN may_see_values THEN detail END)) AS options (option, value)
+    WHERE value IS NOT NULL)));
+END $$;

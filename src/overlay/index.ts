@@ -1,0 +1,7 @@
+export { type InstallOptions, install } from './install.js';
+export { requireInstalled } from './installation.js';
+export { aroundMigration } from './migrate.js';
+export { clearSession, lockSession, replaySession } from './sessions.js';
+export { currentShapes } from './shapes.js';
+export { uninstall } from './uninstall.js';
+export { OverlayWatcher } from './watcher.js';

@@ -1,0 +1,23 @@
+import { withBuildLock, withClient } from './ddl.js';
+import { addGuards, unguarded } from './guards.js';
+import { DEFAULT_PATIENCE_MILLISECONDS } from './install.js';
+import { requireInstalled } from './installation.js';
+import { inspect, sync } from './sync.js';
+import { dropUnits } from './uninstall.js';
+
+/** Does by hand what the event triggers do: takes all that could block a migration away, and builds it again after. */
+export function aroundMigration<Result>(url: string, migration: () => Promise<Result>): Promise<Result> {
+  const patienceMilliseconds = DEFAULT_PATIENCE_MILLISECONDS;
+  return withClient(url, (client) =>
+    withBuildLock(client, async () => {
+      await requireInstalled(client);
+      await dropUnits(client, "blocked_relations || blocked_objects <> '{}'", patienceMilliseconds);
+      try {
+        return await migration();
+      } finally {
+        await addGuards(client, unguarded((await inspect(client)).model), patienceMilliseconds);
+        await sync(client, { patienceMilliseconds });
+      }
+    }),
+  );
+}

@@ -1,0 +1,196 @@
+// The app's schema, as the queries in sql/catalog/ read it. Expressions are SQL with every name qualified.
+
+import type pg from 'pg';
+import type { QualifiedName } from '../quote.js';
+import type { WriteCommand } from '../rewrite/catalog.js';
+import { OWN_SCHEMAS } from '../rewrite/names.js';
+import { readSql } from './sql-files.js';
+
+/** Null is PUBLIC. */
+export type Role = string | null;
+
+export interface ColumnModel {
+  readonly name: string;
+  readonly number: number;
+  readonly type: string;
+  /** The next four describe the base type if the column's is a domain. */
+  readonly baseType: string;
+  readonly looseType: string;
+  readonly typeName: string;
+  readonly category: string;
+  readonly isBuiltIn: boolean;
+  readonly collation: string | null;
+  readonly notNull: boolean;
+  /** The default, or the formula of a generated column. */
+  readonly expression: string | null;
+  readonly generated: boolean;
+  readonly identity: 'always' | 'by default' | null;
+  readonly sequence: number | null;
+  readonly groupable: boolean;
+  readonly hashable: boolean;
+}
+
+export interface GrantModel {
+  readonly role: Role;
+  readonly privilege: string;
+  readonly column: string | null;
+}
+
+export interface IndexKeyModel {
+  readonly column: string | null;
+  readonly expression: string;
+  readonly shown: string;
+  readonly collation: string | null;
+  readonly class: string | null;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+  /** Equality, or an exclusion constraint's operator. */
+  readonly operator: string;
+}
+
+export interface IndexModel {
+  readonly oid: number;
+  readonly id: number;
+  readonly name: string;
+  readonly method: string;
+  readonly constraint: string | null;
+  readonly primary: boolean;
+  readonly unique: boolean;
+  readonly exclusion: boolean;
+  readonly nullsNotDistinct: boolean;
+  readonly deferrable: boolean;
+  readonly deferred: boolean;
+  readonly predicate: string | null;
+  readonly keys: readonly IndexKeyModel[];
+}
+
+/** No action, restrict, cascade, set null, set default. */
+export type ReferentialAction = 'a' | 'r' | 'c' | 'n' | 'd';
+
+export interface ForeignKeyModel {
+  readonly oid: number;
+  readonly name: string;
+  readonly child: number;
+  readonly parent: number;
+  readonly parentName: QualifiedName;
+  readonly onDelete: ReferentialAction;
+  readonly onUpdate: ReferentialAction;
+  readonly matchFull: boolean;
+  readonly deferrable: boolean;
+  readonly deferred: boolean;
+  readonly hasPeriod: boolean;
+  readonly pairs: readonly { child: string; parent: string; operator: string; clearedOnDelete: boolean }[];
+}
+
+export interface TriggerModel {
+  readonly name: string;
+  readonly definition: string;
+  readonly timing: 'before' | 'after' | 'instead of';
+  readonly level: 'row' | 'statement';
+  readonly commands: readonly (WriteCommand | 'TRUNCATE')[];
+  readonly columns: readonly string[];
+  readonly isConstraint: boolean;
+  readonly deferrable: boolean;
+  readonly deferred: boolean;
+  readonly oldTable: string | null;
+  readonly newTable: string | null;
+  readonly routine: QualifiedName;
+}
+
+export interface PolicyModel {
+  readonly name: string;
+  readonly permissive: boolean;
+  readonly command: WriteCommand | 'SELECT' | 'ALL';
+  /** Empty for PUBLIC. */
+  readonly roles: readonly string[];
+  readonly using: string | null;
+  readonly check: string | null;
+}
+
+export interface RelationModel extends QualifiedName {
+  readonly oid: number;
+  /** Table, partitioned table, view. */
+  readonly kind: 'r' | 'p' | 'v';
+  readonly owner: string;
+  /** The installing role has the owner's rights. */
+  readonly isOwned: boolean;
+  readonly ownerBypassesRowSecurity: boolean;
+  readonly root: number;
+  readonly leaves: readonly number[];
+  readonly bound: string | null;
+  readonly partitionKey: string | null;
+  readonly layout: { readonly byKey: string; readonly byPosition: string };
+  readonly hasHeirs: boolean;
+  readonly hasRules: boolean;
+  readonly rowSecurity: boolean;
+  readonly forcesRowSecurity: boolean;
+  /** The guard's `tgenabled`. */
+  readonly guard: string | null;
+  readonly definition: string | null;
+  readonly options: readonly string[];
+  readonly isUpdatable: boolean;
+  readonly columns: readonly ColumnModel[];
+  readonly grants: readonly GrantModel[];
+  readonly indexes: readonly IndexModel[];
+  readonly checks: readonly { name: string; expression: string }[];
+  readonly foreignKeys: readonly ForeignKeyModel[];
+  readonly triggers: readonly TriggerModel[];
+  readonly policies: readonly PolicyModel[];
+}
+
+export interface RoutineModel extends QualifiedName {
+  readonly language: string;
+  readonly isProcedure: boolean;
+  readonly isTrigger: boolean;
+  readonly owner: string;
+  readonly isOwned: boolean;
+  readonly isDefiner: boolean;
+  readonly arguments: string;
+  readonly argumentTypes: string;
+  readonly result: string | null;
+  readonly traits: string;
+  readonly settings: readonly string[];
+  readonly source: string;
+  /** BEGIN ATOMIC or RETURN. */
+  readonly standardBody: string | null;
+  readonly executors: readonly Role[];
+  /** Operators, casts, aggregates and domain checks, which call it without naming it. */
+  readonly calledBy: readonly string[];
+}
+
+export interface SchemaModel {
+  readonly oid: number;
+  readonly name: string;
+  readonly barredRoles: readonly string[];
+  readonly users: readonly Role[];
+  readonly relations: readonly { oid: number; name: string; kind: string }[];
+  readonly routines: readonly string[];
+  readonly aggregates: readonly string[];
+  readonly extensions: readonly string[];
+}
+
+export interface Model {
+  readonly serverVersion: number;
+  readonly installer: { readonly name: string; readonly isSuperuser: boolean; readonly bypassesRowSecurity: boolean };
+  readonly schemas: readonly SchemaModel[];
+  readonly relations: ReadonlyMap<number, RelationModel>;
+  readonly routines: readonly RoutineModel[];
+}
+
+/** Call it inside a transaction whose search path it may change. */
+export async function readModel(client: pg.ClientBase): Promise<Model> {
+  await client.query(`SET LOCAL search_path = pg_catalog; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC;
+    SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; SET LOCAL jit = off`);
+  const read = async <Row>(file: string): Promise<Row[]> =>
+    (await client.query(readSql(`catalog/${file}.sql`), [OWN_SCHEMAS])).rows;
+  const { rows } = await client.query(`
+    SELECT current_setting('server_version_num')::integer AS "serverVersion",
+      json_build_object('name', rolname, 'isSuperuser', rolsuper, 'bypassesRowSecurity', rolsuper OR rolbypassrls) AS installer
+    FROM pg_roles WHERE rolname = current_user`);
+  return {
+    ...rows[0],
+    schemas: await read<SchemaModel>('schemas'),
+    relations: new Map((await read<RelationModel>('relations')).map((relation) => [relation.oid, relation])),
+    routines: await read<RoutineModel>('routines'),
+  };
+}

@@ -1,0 +1,37 @@
+import type pg from 'pg';
+import { CowproxyError } from '../errors.js';
+import { OWN_SCHEMAS } from '../rewrite/names.js';
+
+const OLDEST_SERVER = 15;
+
+/** The reasons why cowproxy cannot be installed in a database. */
+export async function obstaclesToInstall(client: pg.ClientBase): Promise<CowproxyError[]> {
+  const { rows } = await client.query(
+    `SELECT current_setting('server_version_num')::integer / 10000 AS version, pg_is_in_recovery() AS "isStandby",
+       has_database_privilege(current_database(), 'CREATE') AS "mayCreate",
+       (SELECT min(pubname) FROM pg_publication WHERE puballtables) AS publication,
+       (SELECT min(nspname) FROM pg_namespace WHERE nspname ~ $1 AND NOT EXISTS (
+          SELECT FROM pg_class JOIN pg_namespace cow ON cow.oid = relnamespace WHERE cow.nspname = 'cow' AND relname = 'installation')
+       ) AS "takenSchema"`,
+    [OWN_SCHEMAS],
+  );
+  const { version, isStandby, mayCreate, publication, takenSchema } = rows[0];
+  const obstacles: [applies: unknown, message: string, remedy: string][] = [
+    [
+      version < OLDEST_SERVER,
+      `PostgreSQL ${version} is too old`,
+      `cowproxy needs PostgreSQL ${OLDEST_SERVER} or later.`,
+    ],
+    [isStandby, 'this server is a standby', 'Sessions are stored in the database, so point --upstream at the primary.'],
+    [!mayCreate, 'this role may not create schemas', "Grant it CREATE on the database, or use the database's owner."],
+    [
+      publication,
+      `publication "${publication}" is FOR ALL TABLES, so its subscribers would stop at cowproxy's first row`,
+      'Replace it with a publication FOR TABLES IN SCHEMA.',
+    ],
+    [takenSchema, `schema "${takenSchema}" exists and is not cowproxy's`, 'Rename it.'],
+  ];
+  return obstacles
+    .filter(([applies]) => applies)
+    .map(([, message, remedy]) => new CowproxyError('invalid', message, remedy));
+}

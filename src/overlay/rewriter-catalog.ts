@@ -1,0 +1,235 @@
+// Turns the model into what the rewriter needs, and finds the routines that need twins.
+
+import { qualified } from '../quote.js';
+import type { Catalog, Column, Overlaid, OverlaidTable, Relation, Routine } from '../rewrite/catalog.js';
+import { Refused } from '../rewrite/refusal.js';
+import { rewriteExpression } from '../rewrite/routine-body.js';
+import type { Model, RelationModel, RoutineModel } from './model.js';
+import { isRewritable, type Twin, twinOf } from './routine-twin.js';
+import type { Limits } from './support.js';
+import { defaultOf } from './table/defaults.js';
+import { triggerNames } from './table/foreign-keys.js';
+import { Layout } from './table/layout.js';
+import { constrainingIndexes } from './table/unique.js';
+import { deferredCheckName } from './table/writes.js';
+import { describeView, printedSqlResolver, writeThrough } from './view-twin.js';
+
+const SHARED_KINDS: Partial<Record<string, string>> = {
+  S: 'sequence',
+  m: 'materialized view',
+  f: 'foreign table',
+  v: 'view',
+  r: 'table',
+  p: 'table',
+};
+
+export interface Described {
+  readonly catalog: Catalog;
+  /** The overloads of each twinned name. */
+  readonly twins: readonly (readonly Twin[])[];
+}
+
+/** `failedRoutines` has the reasons why some twins could not be built, by qualified name. */
+export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyMap<string, string>): Described {
+  const schemas = new Map(
+    model.schemas.map(({ oid, name, barredRoles, relations, routines }) => {
+      const shared = relations.map(({ kind, ...relation }): [string, Relation] => [
+        relation.name,
+        { ...relation, schema: name, kind: 'shared', description: SHARED_KINDS[kind] ?? 'relation' },
+      ]);
+      const plain = routines.map((routine): [string, Routine] => [routine, { kind: 'shared' }]);
+      return [
+        name,
+        {
+          oid,
+          name,
+          barredRoles,
+          relations: new Map(shared),
+          routines: new Map(plain),
+          deferrableConstraints: deferrableConstraints(model, name),
+        },
+      ];
+    }),
+  );
+  const byOid = new Map<number, Relation>();
+  const catalog: Catalog = {
+    schemas,
+    aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
+    extensions: new Set(model.schemas.flatMap(({ extensions }) => extensions)),
+    byOid,
+    byViewOid: new Map(),
+  };
+
+  const describeAll = (): void => {
+    const describer = new RelationDescriber(model, limits, catalog);
+    for (const relation of model.relations.values()) {
+      const described = describer.describe(relation);
+      if (described) schemas.get(relation.schema)?.relations.set(relation.name, described);
+    }
+  };
+  describeAll();
+  const twins = findTwins(model, catalog, failedRoutines, (routine, kind) =>
+    schemas.get(routine.schema)?.routines.set(routine.name, kind),
+  );
+  // Once more, since defaults may call the twins.
+  describeAll();
+  for (const { relations } of schemas.values())
+    for (const relation of relations.values()) byOid.set(relation.oid, relation);
+  return { catalog, twins };
+}
+
+class RelationDescriber {
+  private readonly byName: ReadonlyMap<string, RelationModel>;
+  private readonly referrers = new Map<number, RelationModel[]>();
+
+  constructor(
+    private readonly model: Model,
+    private readonly limits: Limits,
+    private readonly catalog: Catalog,
+  ) {
+    this.byName = new Map([...model.relations.values()].map((relation) => [qualified(relation), relation]));
+    for (const child of model.relations.values()) {
+      for (const { parent } of child.foreignKeys)
+        this.referrers.set(parent, [...(this.referrers.get(parent) ?? []), child]);
+    }
+  }
+
+  describe(relation: RelationModel): Relation | undefined {
+    const { oid, schema, name } = relation;
+    const limit = this.limits.get(oid);
+    if (limit?.level === 'shared') return undefined;
+    if (limit?.level === 'unusable') return { kind: 'unsupported', oid, schema, name, reason: limit.reason };
+    return relation.kind === 'v'
+      ? describeView(relation, this.baseOf(relation), limit?.reason)
+      : this.table(relation, limit?.reason);
+  }
+
+  private baseOf(view: RelationModel): Overlaid | undefined {
+    const through = writeThrough(view);
+    const relation = through && this.byName.get(qualified(through));
+    const base = relation && this.describe(relation);
+    return base?.kind === 'table' || base?.kind === 'view' ? base : undefined;
+  }
+
+  private table(table: RelationModel, readOnly: string | undefined): OverlaidTable {
+    const { oid, schema, name, hasHeirs, rowSecurity, indexes } = table;
+    const primaryKey = indexes.find(({ primary, deferrable }) => primary && !deferrable)?.keys ?? [];
+    const referrers = [...new Set([oid, table.root, ...table.leaves])].flatMap(
+      (referenced) => this.referrers.get(referenced) ?? [],
+    );
+    return {
+      kind: 'table',
+      oid,
+      schema,
+      name,
+      hasHeirs,
+      rowSecurity,
+      readOnly,
+      columns: table.columns.map((column) => this.column(column)),
+      keyCount: readOnly ? 0 : new Layout(table, this.model).keys.length,
+      primaryKey: primaryKey.map(({ column }) => column ?? ''),
+      uniqueIndexes: constrainingIndexes(table).map(({ id, constraint, deferrable, exclusion, predicate, keys }) => {
+        const columns = keys.flatMap(({ column }) => column ?? []);
+        return {
+          id,
+          constraint,
+          deferrable,
+          exclusion,
+          plainColumns: predicate || exclusion || columns.length < keys.length ? null : columns,
+        };
+      }),
+      partitioned: table.kind === 'p',
+      ownsSequences: table.columns.some(({ sequence }) => sequence),
+      hasTruncateTriggers: table.triggers.some(({ commands }) => commands.includes('TRUNCATE')),
+      referencedBy: referrers.map((child) => ({ schema: child.schema, name: child.name })),
+    };
+  }
+
+  private column(column: RelationModel['columns'][number]): Column {
+    const { name, number, looseType, identity, generated, groupable } = column;
+    const rewrite = (expression: string): string => {
+      try {
+        return expression.includes('(') ? rewriteExpression(expression, printedSqlResolver(this.catalog)) : expression;
+      } catch (error) {
+        // Generating the table's overlay meets the same refusal, and makes the table read-only.
+        if (error instanceof Refused) return 'NULL';
+        throw error;
+      }
+    };
+    return {
+      name,
+      number,
+      storedAs: name,
+      looseType,
+      identity,
+      generated,
+      groupable,
+      default: defaultOf({ rewrite }, column),
+    };
+  }
+}
+
+function deferrableConstraints(model: Model, schema: string): Map<string, string[]> {
+  const triggers = new Map<string, string[]>();
+  const add = (name: string, ...standIns: string[]): unknown =>
+    triggers.set(name, [...(triggers.get(name) ?? []), ...standIns]);
+  for (const table of model.relations.values()) {
+    if (table.schema !== schema) continue;
+    for (const index of table.indexes) if (index.deferrable) add(index.name, deferredCheckName(index));
+    for (const trigger of table.triggers) if (trigger.deferrable) add(trigger.name, trigger.name);
+    for (const key of table.foreignKeys.filter(({ deferrable }) => deferrable)) {
+      const names = triggerNames(key);
+      add(
+        key.name,
+        names.check,
+        names.checkUpdate,
+        ...(key.onDelete === 'a' ? [names.DELETE] : []),
+        ...(key.onUpdate === 'a' ? [names.UPDATE] : []),
+      );
+    }
+  }
+  return triggers;
+}
+
+/** A routine that calls a twinned one needs a twin itself, so this goes round until nothing changes. */
+function findTwins(
+  model: Model,
+  catalog: Catalog,
+  failures: ReadonlyMap<string, string>,
+  declare: (routine: RoutineModel, kind: Routine) => void,
+): Twin[][] {
+  const overloads = new Map<string, RoutineModel[]>();
+  for (const routine of model.routines)
+    overloads.set(qualified(routine), [...(overloads.get(qualified(routine)) ?? []), routine]);
+  let outcome = '';
+  for (;;) {
+    const found: Twin[][] = [];
+    const kinds = [...overloads].map(([name, routines]): Routine => {
+      const [first] = routines as [RoutineModel];
+      const reason = failures.get(name) ?? obstacleToTwin(routines);
+      const twins = reason ? [] : routines.map((routine) => twinOf(routine, catalog));
+      // Trigger functions always get one, so that the stage depends on nothing of the app's.
+      const isNeeded = twins.some(({ body, routine }) => body.differs || routine.isTrigger);
+      const isForeign = isNeeded && routines.some(({ isDefiner, isOwned }) => isDefiner && !isOwned);
+      let kind: Routine = { kind: 'shared' };
+      if (reason || isForeign) {
+        kind = {
+          kind: 'unsupported',
+          reason: reason ?? `It runs as "${first.owner}". Install cowproxy as a member of that role.`,
+        };
+      } else if (isNeeded) {
+        kind = { kind: 'twinned', changesEnvironment: twins.some(({ body }) => body.changesEnvironment) };
+        found.push(twins);
+      }
+      declare(first, kind);
+      return kind;
+    });
+    if (outcome === JSON.stringify(kinds)) return found;
+    outcome = JSON.stringify(kinds);
+  }
+}
+
+function obstacleToTwin(routines: readonly RoutineModel[]): string | undefined {
+  const opaque = routines.find((routine) => !isRewritable(routine));
+  return opaque && `It is written in ${opaque.language}, and only SQL and PL/pgSQL can be rewritten.`;
+}

@@ -1,0 +1,102 @@
+// A twin is a routine of the app's, passed through the rewriter. Only routines that the rewriter changes need one.
+
+import { dollarQuoted, identifier, identifiers, literal, qualified } from '../quote.js';
+import type { Catalog } from '../rewrite/catalog.js';
+import { twinSchema } from '../rewrite/names.js';
+import { raising } from '../rewrite/refusal.js';
+import { Resolver } from '../rewrite/resolver.js';
+import { type Body, rewritePlpgsql, rewriteSqlBody } from '../rewrite/routine-body.js';
+import { Source } from '../rewrite/splice.js';
+import type { Model, RoutineModel, SchemaModel } from './model.js';
+import { twinKey, Unit } from './unit.js';
+
+export interface Twin {
+  readonly routine: RoutineModel;
+  readonly body: Body;
+  /** The body with what has to run before it. */
+  readonly source: string;
+}
+
+export function isRewritable({ language }: RoutineModel): boolean {
+  return language === 'sql' || language === 'plpgsql';
+}
+
+export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
+  const ownPath = routine.settings.find((setting) => setting.startsWith('search_path='))?.slice('search_path='.length);
+  // The caller's path is unknown. This guess is checked each time that the twin runs.
+  const guess = identifiers(
+    [...new Set([routine.schema, 'public', ...catalog.schemas.keys()])].filter((name) => name !== 'pg_catalog'),
+  );
+  const resolver = new Resolver(catalog, { searchPath: ownPath ?? guess, role: routine.owner, temporary: [] });
+  const isSql = routine.language === 'sql';
+  const body = isSql ? rewriteSqlBody(sqlBodyOf(routine), resolver) : rewritePlpgsql(routine.source, resolver);
+
+  const guessed = [...resolver.unqualified].filter(({ kind }) => kind !== 'shared');
+  const ambiguous = guessed.filter(
+    ({ name }) => [...catalog.schemas.values()].filter(({ relations }) => relations.has(name)).length > 1,
+  );
+  // A check would keep a SQL function from being inlined, so those get one only where there is a choice.
+  const checks = (isSql ? (ownPath ? [] : ambiguous) : guessed).map(
+    ({ name, oid }) => `cow.require_meaning(${literal(identifier(name))}, ${oid})`,
+  );
+  if (body.setsSearchPath && ambiguous.length > 0) {
+    const message = `cannot call ${routine.name}(), which changes its search path as it runs, in a cowproxy session`;
+    checks.push(`${raising({ code: '0A000', message, hint: 'Qualify its table names with their schema.' })} IS NULL`);
+  }
+  const source = isSql
+    ? `${checks.map((check) => `SELECT ${check}; `).join('')}${body.text}`
+    : wrapPlpgsql(routine, body.text, checks);
+  return { routine, body, source };
+}
+
+function sqlBodyOf({ standardBody, source }: RoutineModel): string {
+  return standardBody?.replace(/^BEGIN ATOMIC(.*)END$/s, '$1').replace(/(^|;)\s*RETURN /g, '$1 SELECT ') ?? source;
+}
+
+/** A trigger function runs on a stage, but must believe that it runs on the app's table. */
+const TRIGGER_VARIABLES = [
+  'TG_RELID oid := cow$table.oid',
+  'TG_TABLE_SCHEMA name := cow$table.schema',
+  'TG_TABLE_NAME name := cow$table.name',
+  'TG_RELNAME name := cow$table.name',
+];
+
+/** Adds an outer block, on the same lines, so that errors keep their line numbers. */
+function wrapPlpgsql({ isTrigger }: RoutineModel, text: string, checks: readonly string[]): string {
+  const declarations = [
+    ...(checks.length > 0 ? [`cow$checked boolean := ${checks.join(' AND ')}`] : []),
+    ...(isTrigger && /tg_(rel|table)/i.test(text)
+      ? ['cow$table record := cow.original(TG_RELID)', ...TRIGGER_VARIABLES]
+      : []),
+  ];
+  if (declarations.length === 0) return text;
+  const source = new Source(text);
+  const { tokens, all } = source;
+  let from = 0;
+  while (tokens.word(from) === '#') from += 3;
+  const block = { from, to: tokens.word(all.to - 1) === ';' ? all.to - 1 : all.to };
+  source.replace(block, [`DECLARE ${declarations.join('; ')}; BEGIN `, source.text(block), '; END']);
+  return source.render().sql;
+}
+
+/** All overloads of one name, since a call is redirected by its name alone. */
+export function twinUnit(twins: readonly Twin[], schema: SchemaModel, model: Model): Unit {
+  const name = twins[0]?.routine.name ?? '';
+  const unit = new Unit(twinKey({ schema: schema.name, name }), undefined, twinSchema(schema));
+  const target = unit.claim(name);
+  for (const { routine, source } of twins) {
+    const settings = routine.settings.map((setting) => {
+      const [, key = '', value = ''] = /^([^=]*)=(.*)$/s.exec(setting) ?? [];
+      // A search path is a list, which the catalog holds already quoted.
+      return `SET ${identifier(key)} = ${key === 'search_path' && value !== '""' ? value : literal(value === '""' ? '' : value)}`;
+    });
+    unit.add([
+      `CREATE ${routine.isProcedure ? 'PROCEDURE' : 'FUNCTION'} ${target}(${routine.arguments})${routine.isProcedure ? '' : ` RETURNS ${routine.result} ${routine.traits}`}`,
+      [`LANGUAGE ${routine.language}`, routine.isDefiner && 'SECURITY DEFINER', ...settings].filter(Boolean).join(' '),
+      `AS ${dollarQuoted(source)}`,
+    ]);
+    const owner = model.installer.isSuperuser ? routine.owner : undefined;
+    unit.restrict(`${qualified({ schema: unit.schema, name })}(${routine.argumentTypes})`, routine.executors, owner);
+  }
+  return unit;
+}

@@ -1,0 +1,65 @@
+// A session's rows in the changes tables. All of these run inside the caller's transaction.
+
+import pg from 'pg';
+import { CowproxyError } from '../errors.js';
+import { qualified } from '../quote.js';
+import { OVERLAY_SCHEMA } from '../rewrite/names.js';
+import { holdOverlaySteady } from './ddl.js';
+import { SESSION } from './table/layout.js';
+
+/** Waits for the session's open writers, and keeps new ones out until the transaction ends. */
+export async function lockSession(client: pg.ClientBase, sessionId: string): Promise<void> {
+  await client.query('SELECT pg_advisory_xact_lock(cow.session_lock_key($1, 0))', [sessionId]);
+}
+
+interface ChangesTable {
+  readonly name: string;
+  /** Null if the session's journal does not mention the table. */
+  readonly replay: string | null;
+}
+
+async function changesTables(client: pg.ClientBase, sessionId: string): Promise<ChangesTable[]> {
+  await holdOverlaySteady(client);
+  const { rows } = await client.query<ChangesTable>(
+    `SELECT object_names[1] AS name, CASE WHEN is_written THEN replay END AS replay
+     FROM cow.units, LATERAL (
+       SELECT shape_ids && ARRAY(SELECT DISTINCT shape_id FROM cow.journal WHERE session_id = $1) AS is_written) AS journal
+     WHERE replay IS NOT NULL ORDER BY key`,
+    [sessionId],
+  );
+  return rows;
+}
+
+async function clear(client: pg.ClientBase, { name }: ChangesTable, sessionId: string): Promise<void> {
+  await client.query(`DELETE FROM ${qualified({ schema: OVERLAY_SCHEMA, name })} WHERE ${SESSION} = $1`, [sessionId]);
+}
+
+/** Call it before deleting the session's journal rows, which say where to look. */
+export async function clearSession(client: pg.ClientBase, sessionId: string): Promise<void> {
+  for (const table of await changesTables(client, sessionId)) if (table.replay) await clear(client, table, sessionId);
+}
+
+/** Makes the session's rows what its journal says. */
+export async function replaySession(client: pg.ClientBase, sessionId: string): Promise<void> {
+  for (const table of await changesTables(client, sessionId)) {
+    await clear(client, table, sessionId);
+    const misfit = table.replay && (await tryReplay(client, table.replay, sessionId));
+    if (misfit)
+      throw new CowproxyError('conflict', `the session's rows do not fit the schema: ${misfit}`, 'Record it again.');
+  }
+}
+
+/** Returns why the session's rows do not fit, if they do not. */
+export async function tryReplay(client: pg.ClientBase, replay: string, sessionId: string): Promise<string | undefined> {
+  await client.query('SAVEPOINT replay');
+  try {
+    await client.query(replay, [sessionId]);
+    await client.query('RELEASE replay');
+    return undefined;
+  } catch (error) {
+    // Class 22 is a value that its type rejects, and class 23 a violated constraint.
+    if (!(error instanceof pg.DatabaseError && /^2[23]/.test(error.code ?? ''))) throw error;
+    await client.query('ROLLBACK TO replay; RELEASE replay');
+    return error.message;
+  }
+}

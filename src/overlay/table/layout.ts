@@ -1,0 +1,148 @@
+import { identifier, literal, qualified } from '../../quote.js';
+import {
+  DELETES,
+  hidden,
+  hiddenKeys,
+  MOVED,
+  overlay,
+  type Part,
+  partName,
+  UPDATES,
+  VERSION,
+} from '../../rewrite/names.js';
+import type { ColumnModel, IndexModel, Model, RelationModel } from '../model.js';
+
+export const CURRENT_SESSION = "current_setting('cow.token')::uuid";
+
+/** Columns of a changes table, beside the table's own and VERSION. */
+export const SESSION = hidden('session');
+export const DELETED = hidden('deleted');
+export const TRANSACTION = hidden('transaction');
+/** Identifies a row of a table that has no primary key. */
+export const SURROGATE = hidden('surrogate');
+
+/** A row of production is known by its place, and by its xmin in case the place is used again. */
+export const SURROGATE_OF_BASE_ROW = 'hashtidextended(ctid, xmin::text::bigint)';
+
+export interface Key {
+  /** In the changes table. */
+  readonly column: string;
+  /** In the views with hidden columns. */
+  readonly hidden: string;
+  readonly type: string;
+  readonly operator: string;
+  readonly hashable: boolean;
+}
+
+/** How a table's rows are identified and laid out in its overlay. */
+export class Layout {
+  readonly root: RelationModel;
+  /** Those that store its rows: itself, or its partitions. */
+  readonly storage: readonly RelationModel[];
+  /** A deferrable key will not do, since two rows may share it for a while. */
+  readonly keyIndex: IndexModel | undefined;
+  readonly keys: readonly Key[];
+  readonly columns: readonly string[];
+
+  constructor(
+    readonly table: RelationModel,
+    model: Model,
+  ) {
+    this.root = model.relations.get(table.root) ?? table;
+    this.storage = this.isPartitioned ? table.leaves.flatMap((oid) => model.relations.get(oid) ?? []) : [table];
+    this.columns = table.columns.map(({ name }) => identifier(name));
+    this.keyIndex = this.root.indexes.find(({ primary, unique, deferrable }) => primary && unique && !deferrable);
+    const keys = this.keyIndex?.keys.map(({ column, operator }) => {
+      const { type, hashable } = this.column(column ?? '');
+      return { column: identifier(column ?? ''), type, operator, hashable };
+    }) ?? [{ column: SURROGATE, type: 'bigint', operator: '=', hashable: true }];
+    // Partitions of a table with no key may well hold the same surrogate.
+    if (this.isPartitioned) keys.push({ column: 'tableoid', type: 'oid', operator: '=', hashable: true });
+    this.keys = keys.map((key, index) => ({ ...key, hidden: hiddenKeys(keys.length)[index] ?? '' }));
+  }
+
+  get isPartitioned(): boolean {
+    return this.table.kind === 'p';
+  }
+
+  /** The qualified name of a generated object. Without row-level security, `all` is `rows`. */
+  object(part: Part): string {
+    return overlay(this.table, part === 'all' && !this.table.rowSecurity ? 'rows' : part);
+  }
+
+  name(part: Part): string {
+    return partName(this.table, part);
+  }
+
+  /** The type of a row with its hidden columns. */
+  get rowType(): string {
+    return this.object('all');
+  }
+
+  get hiddenColumns(): string[] {
+    return [
+      ...this.keys.map((key) => key.hidden),
+      VERSION,
+      'ctid',
+      'xmin',
+      'xmax',
+      'tableoid',
+      UPDATES,
+      DELETES,
+      MOVED,
+    ];
+  }
+
+  column(name: string): ColumnModel {
+    const column = this.table.columns.find((candidate) => candidate.name === name);
+    if (!column) throw new Error(`table ${this.table.name} has no column ${name}`);
+    return column;
+  }
+
+  fieldsOf(row: string): string[] {
+    return this.columns.map((column) => `${row}.${column}`);
+  }
+
+  /** A value of `rowType`. */
+  row(fields: readonly string[], hiddenField: (column: string) => string = () => 'NULL'): string {
+    return `ROW(${[...fields, ...this.hiddenColumns.map(hiddenField)].join(', ')})::${this.rowType}`;
+  }
+
+  /** The arguments by which `acquire` and `lock` know a row and its version. */
+  identityOf(row: string): string {
+    return [...this.keys.map((key) => `${row}.${key.hidden}`), `${row}.${VERSION}`].join(', ');
+  }
+
+  matchKeys(left: (key: Key, index: number) => string, right: (key: Key, index: number) => string): string {
+    return this.keys.map((key, index) => `${left(key, index)} ${key.operator} ${right(key, index)}`).join(' AND ');
+  }
+
+  /** Evaluates one of the table's own expressions on a row. */
+  evaluate(expression: string, row: string): string {
+    const alias = identifier(this.table.name);
+    const fields = this.fieldsOf(row).join(', ');
+    const usesWholeRow = expression.includes('.*');
+    return `(SELECT ${expression} FROM ${usesWholeRow ? `CAST(ROW(${fields}) AS ${qualified(this.table)})` : `(SELECT ${fields})`} AS ${alias})`;
+  }
+
+  /** Raises a constraint violation. `detail` is an expression. */
+  violate(code: string, message: string, detail: string, about: { constraint?: string; column?: string } = {}): string {
+    const names = [about.constraint, about.column].map((name) => literal(name ?? null)).join(', ');
+    return `PERFORM cow.violate(${literal(code)}, ${this.table.oid}, ${names}, ${literal(message)}, ${detail});`;
+  }
+}
+
+/** An expression for `Key (a, b)=(1, 2)`. */
+export function shownKey(names: readonly string[], values: readonly string[]): string {
+  return `${literal(`(${names.join(', ')})=(`)} || ${values.map((value) => `cow.shown(${value})`).join(" || ', ' || ")} || ')'`;
+}
+
+/** Compares bytes, so it works for any type and sees 1.0 and 1.00 as different, as PostgreSQL does here. */
+export function differ(columns: readonly string[], left: string, right: string): string {
+  const image = (row: string): string => `ROW(${columns.map((column) => `${row}.${identifier(column)}`).join(', ')})`;
+  return `record_image_ne(${image(left)}, ${image(right)})`;
+}
+
+export function typed({ type, collation }: ColumnModel): string {
+  return collation ? `${type} COLLATE ${collation}` : type;
+}

@@ -1,0 +1,78 @@
+// A table as a session sees it: production's rows that the session has not written, and the session's own.
+//
+// The shape decides the speed. Only a branch of UNION ALL with no WHERE can take a join's index condition, so all
+// filtering is outside, where `base` is a constant for each branch and the planner pushes the right half down.
+
+import { literal, qualified } from '../../quote.js';
+import { hidden, overlay, VERSION } from '../../rewrite/names.js';
+import type { RelationModel } from '../model.js';
+import type { Lines } from '../unit.js';
+import { CURRENT_SESSION, DELETED, type Layout, SESSION, SURROGATE, SURROGATE_OF_BASE_ROW } from './layout.js';
+
+const BASE = hidden('base');
+
+/** Moves a changes table's ctids out of the way of the base table's. */
+export const SESSION_CTID =
+  "format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid";
+
+/** `wide` adds the hidden columns. */
+export function mergedQuery(layout: Layout, wide: boolean): Lines {
+  const { table, keyIndex, storage, columns, isPartitioned } = layout;
+  const extras = (surrogate: string, system: readonly string[], tableoid: string): string[] => [
+    ...(keyIndex ? [] : [surrogate]),
+    ...(wide ? system : []),
+    ...(wide || isPartitioned ? [tableoid] : []),
+  ];
+  const base = [
+    ...columns,
+    `true AS ${BASE}, ${CURRENT_SESSION} AS ${SESSION}, false AS ${DELETED}`,
+    ...extras(
+      `${SURROGATE_OF_BASE_ROW} AS ${SURROGATE}`,
+      [`NULL::timestamptz AS ${VERSION}`, 'ctid, xmin, xmax'],
+      'tableoid',
+    ),
+  ];
+  const changed = (stored: RelationModel): string[] => [
+    ...columns,
+    `false, ${SESSION}, ${DELETED}`,
+    ...extras(SURROGATE, [VERSION, `${SESSION_CTID}, xmin, '0'::xid`], `${stored.oid}::oid`),
+  ];
+  const hiddenOutputs = [
+    ...layout.keys.map(({ column }) => column),
+    `${VERSION}, ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false`,
+  ];
+  return [
+    `SELECT ${[...columns, ...(wide ? hiddenOutputs : [])].join(', ')}`,
+    'FROM (',
+    [
+      `SELECT ${base.join(', ')} FROM ${isPartitioned ? '' : 'ONLY '}${qualified(table)}`,
+      ...storage.flatMap((stored) => [
+        'UNION ALL',
+        `SELECT ${changed(stored).join(', ')} FROM ${overlay(stored, 'changes')}`,
+      ]),
+    ],
+    ') AS merged',
+    `WHERE ${SESSION} = ${CURRENT_SESSION}`,
+    [
+      `AND CASE WHEN ${BASE} THEN ${isUnwritten(layout, wide)} ELSE NOT ${DELETED} END`,
+      // Surrogates depend on where each partition is stored.
+      ...new Set([table, ...(keyIndex ? [] : storage)].map((relation) => `AND ${requireLayout(relation, !keyIndex)}`)),
+    ],
+  ];
+}
+
+function isUnwritten(layout: Layout, wide: boolean): string {
+  const keys = layout.keys.filter(({ column }) => column !== 'tableoid');
+  const matches = keys.map(({ column, operator }) => `written.${column} ${operator} merged.${column}`).join(' AND ');
+  // Writes look at few rows, so OFFSET 0 stops the planner from hashing all of the session's keys for each of them.
+  const probe = (stored: RelationModel): string =>
+    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = (SELECT ${CURRENT_SESSION}) AND ${matches}${wide ? ' OFFSET 0' : ''})`;
+  if (!layout.isPartitioned) return probe(layout.table);
+  if (layout.storage.length === 0) return 'true';
+  return `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE true END`;
+}
+
+function requireLayout(relation: RelationModel, byPosition: boolean): string {
+  const { byKey, byPosition: withPosition } = relation.layout;
+  return `cow.require_layout(${literal(qualified(relation))}::regclass, ${byPosition}, ${literal(byPosition ? withPosition : byKey)})`;
+}

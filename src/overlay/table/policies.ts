@@ -1,0 +1,69 @@
+// Row-level security. The app's policies may read other tables, which must be the session's, so the base table's own
+// policies are bypassed and their rewritten twins applied instead.
+
+import { literal } from '../../quote.js';
+import type { PolicyModel } from '../model.js';
+import { type Lines, type Unit, when } from '../unit.js';
+import type { TablePlan } from './table-plan.js';
+
+type Command = Exclude<PolicyModel['command'], 'ALL'>;
+
+function policiesFor(
+  { table }: TablePlan,
+  command: Command,
+  clause: 'using' | 'check',
+): (PolicyModel & { test: string })[] {
+  return table.policies.flatMap((policy) => {
+    const test = policy[clause] ?? policy.using;
+    return test && (policy.command === command || policy.command === 'ALL') ? { ...policy, test } : [];
+  });
+}
+
+function appliesToCaller({ roles }: PolicyModel): string {
+  return roles.map((role) => `pg_has_role(${literal(role)}, 'USAGE')`).join(' OR ') || 'true';
+}
+
+/** A condition for a view. */
+export function visibleRows(plan: TablePlan, unit: Unit): string {
+  const policies = policiesFor(plan, 'SELECT', 'using');
+  const tests = (permissive: boolean): string[] =>
+    policies
+      .filter((policy) => policy.permissive === permissive)
+      .map(
+        (policy) =>
+          `CASE WHEN (SELECT ${appliesToCaller(policy)}) THEN ${plan.rewrite(policy.test, unit)} ELSE ${!permissive} END`,
+      );
+  const visible = [`(${tests(true).join(' OR ') || 'false'})`, ...tests(false)].join(' AND ');
+  return `CASE WHEN (SELECT row_security_active(${plan.table.oid}::oid)) THEN ${visible} ELSE true END`;
+}
+
+/** PL/pgSQL that runs `onFailure` unless a row passes. It needs a boolean variable `cow$passes`. */
+export function enforce(
+  plan: TablePlan,
+  command: Command,
+  clause: 'using' | 'check',
+  row: string,
+  onFailure: (policy: string) => Lines,
+): Lines {
+  const policies = policiesFor(plan, command, clause);
+  const passes = (policy: (typeof policies)[number]): string =>
+    `${plan.layout.evaluate(plan.rewrite(policy.test), row)} IS TRUE`;
+  return [
+    'cow$passes := false;',
+    ...policies
+      .filter(({ permissive }) => permissive)
+      .flatMap((policy) => when(`NOT cow$passes AND (${appliesToCaller(policy)})`, `cow$passes := ${passes(policy)};`)),
+    ...when('NOT cow$passes', ...onFailure('')),
+    ...policies
+      .filter(({ permissive }) => !permissive)
+      .flatMap((policy) =>
+        when(appliesToCaller(policy), ...when(`NOT (${passes(policy)})`, ...onFailure(` "${policy.name}"`))),
+      ),
+  ];
+}
+
+export function rejectRow({ table }: TablePlan, note = ''): (policy: string) => Lines {
+  return (policy) => [
+    `RAISE insufficient_privilege USING MESSAGE = ${literal(`new row violates row-level security policy${policy}${note} for table "${table.name}"`)};`,
+  ];
+}

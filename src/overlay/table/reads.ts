@@ -1,0 +1,88 @@
+import { identifier, identifiers, literal } from '../../quote.js';
+import { overlay, type Part, partName, VERSION } from '../../rewrite/names.js';
+import { grantOnWideView, mirrorGrants } from '../grants.js';
+import type { ColumnModel, RelationModel } from '../model.js';
+import { Unit, unitKey } from '../unit.js';
+import type { Layout } from './layout.js';
+import { mergedQuery } from './merged.js';
+import { visibleRows } from './policies.js';
+import type { TablePlan } from './table-plan.js';
+
+export function readsUnit(plan: TablePlan): Unit {
+  const { layout, table } = plan;
+  const unit = new Unit(unitKey('reads', table), plan.owner);
+  for (const stored of layout.storage) unit.dependsOn.add(unitKey('storage', stored));
+  if (table.rowSecurity) {
+    mergedView(unit, plan, 'all');
+    // The barrier keeps a query's own conditions away from rows that the policies hide.
+    unit.relation('VIEW', layout.name('rows'), [
+      `WITH (security_barrier) AS SELECT * FROM ${layout.object('all')} AS ${identifier(table.name)}`,
+      `WHERE ${visibleRows(plan, unit)}`,
+    ]);
+    unit.relation('VIEW', layout.name('view'), [
+      `AS SELECT ${layout.columns.join(', ')} FROM ${layout.object('rows')}`,
+    ]);
+  } else {
+    mergedView(unit, plan, 'view');
+    mergedView(unit, plan, 'rows');
+  }
+  addTypedFunction(unit, table);
+
+  mirrorGrants(unit, table, layout.object('view'), ['SELECT', 'INSERT']);
+  grantOnWideView(unit, table, layout.object('rows'), [...layout.keys.map((key) => key.hidden), VERSION]);
+  unit.grant('SELECT', layout.object('all'), [table.owner, ...plan.relatives]);
+  if (!layout.isPartitioned) {
+    unit.add(`SELECT cow.revoke_all(${literal(layout.object('changes'))})`);
+    unit.grant('SELECT', layout.object('changes'), plan.changesReaders);
+  }
+  return unit;
+}
+
+function mergedView(unit: Unit, { layout, table, readsAsOwner }: TablePlan, part: 'view' | 'rows' | 'all'): void {
+  const wide = part !== 'view';
+  const query = mergedQuery(layout, wide);
+  const names = [...layout.columns, ...(wide ? layout.hiddenColumns : [])];
+  const header = names.length > 0 ? `(${names.join(', ')}) AS` : 'AS';
+  if (readsAsOwner) {
+    unit.relation('VIEW', layout.name(part), [header, query], table.forcesRowSecurity && table.rowSecurity);
+    return;
+  }
+  const source: Part = wide ? 'rows_source' : 'view_source';
+  const columns = outputColumns(layout, wide);
+  unit.function({
+    name: layout.name(source),
+    returns: `TABLE (${columns.map(({ type }, index) => `${names[index]} ${type}`).join(', ')})`,
+    language: 'sql',
+    traits: 'STABLE PARALLEL SAFE',
+    body: query,
+  });
+  // A function's result has lost its type modifiers and collations.
+  const restored = columns.map(
+    ({ type, collation }, index) => `${names[index]}::${type}${collation ? ` COLLATE ${collation}` : ''}`,
+  );
+  unit.relation('VIEW', layout.name(part), [header, `SELECT ${restored.join(', ')} FROM ${layout.object(source)}()`]);
+}
+
+function outputColumns(layout: Layout, wide: boolean): Pick<ColumnModel, 'type' | 'collation'>[] {
+  const keys = layout.keys.map(
+    ({ column, type }) =>
+      layout.table.columns.find(({ name }) => identifier(name) === column) ?? { type, collation: null },
+  );
+  const others = ['timestamptz', 'tid', 'xid', 'xid', 'oid', 'text[]', 'boolean', 'boolean'].map((type) => ({
+    type,
+    collation: null,
+  }));
+  return [...layout.table.columns, ...(wide ? [...keys, ...others] : [])];
+}
+
+/** Polymorphic, so that it does not depend on the row type that it returns. The planner inlines it. */
+export function addTypedFunction(unit: Unit, relation: RelationModel): void {
+  unit.function({
+    name: partName(relation, 'typed'),
+    parameters: ['anyelement'],
+    returns: 'SETOF anyelement',
+    language: 'sql',
+    traits: 'STABLE PARALLEL SAFE',
+    body: [`SELECT ${identifiers(relation.columns.map(({ name }) => name))} FROM ${overlay(relation, 'view')}`],
+  });
+}

@@ -1,0 +1,178 @@
+// `store` puts one checked row into the changes table and the journal, with the owner's rights.
+
+import { identifier, literal } from '../../quote.js';
+import { MOVED, VERSION } from '../../rewrite/names.js';
+import type { ColumnModel } from '../model.js';
+import { type Lines, type Unit, when } from '../unit.js';
+import { DELETED, differ, type Layout, SESSION, SURROGATE, TRANSACTION } from './layout.js';
+import { SESSION_CTID } from './merged.js';
+import { enqueueRow } from './stage.js';
+import { definerTraits, type TablePlan } from './table-plan.js';
+import { clashOf, immediateIndexes, mayHaveChanged } from './unique.js';
+import { writeParameters } from './write.js';
+
+/**
+ * With arbiters ('{}' for all), a conflict on one of them is no error: the function then returns the keys and version
+ * of the row in the way, marked as moved.
+ */
+export function storeSignature(layout: Layout): { name: string; parameters: string[]; returns: string } {
+  return {
+    name: layout.name('store'),
+    parameters: [...writeParameters(layout), 'cow$arbiters oid[]'],
+    returns: layout.rowType,
+  };
+}
+
+export function addStoreFunction(unit: Unit, plan: TablePlan): void {
+  const { layout, table } = plan;
+  const indexes = immediateIndexes(table);
+  const arbitrate = indexes.flatMap((index) =>
+    when(
+      `cow$arbiters = '{}' OR ${index.id} = ANY (cow$arbiters)`,
+      `cow$other := ${clashOf(layout, index, 'cow$new', false)};`,
+      ...when('cow$other.tableoid IS NOT NULL', `RETURN ${identityOnly(layout, 'cow$other')};`),
+    ),
+  );
+  const check = indexes.flatMap((index) =>
+    when(mayHaveChanged(index), `PERFORM ${clashOf(layout, index, 'cow$new', true)};`),
+  );
+  unit.function({
+    ...storeSignature(layout),
+    traits: definerTraits(
+      plan,
+      table.indexes.some(({ predicate, keys }) => predicate || keys.some(({ column }) => !column)),
+    ),
+    executors: plan.writers,
+    declare: [
+      `cow$session uuid := cow.begin_write(${table.root})`,
+      `cow$written_at timestamptz := greatest(clock_timestamp(), cow$old.${VERSION} + interval '1 microsecond')`,
+      'cow$keeps_key boolean',
+      `cow$other ${layout.rowType}`,
+      'cow$stored record',
+      'cow$change cow.row_change',
+    ],
+    body: [
+      ...upgradeLock(plan),
+      `cow$keeps_key := cow$command = 'UPDATE'${
+        layout.keyIndex
+          ? ` AND ${layout.matchKeys(
+              (key) => `cow$old.${key.column}`,
+              (key) => `cow$new.${key.column}`,
+            )}`
+          : ''
+      };`,
+      ...when(
+        "cow$command <> 'DELETE'",
+        'LOOP',
+        [
+          ...when('cow$arbiters IS NOT NULL', ...arbitrate),
+          ...check,
+          ...when("cow$command = 'UPDATE' AND NOT cow$keeps_key", ...bury(layout)),
+          ...keep(layout),
+        ],
+        'END LOOP;',
+        ...layout.keys.map(
+          (key) => `cow$new.${key.hidden} := ${layout.keyIndex ? `cow$new.${key.column}` : 'cow$stored.surrogate'};`,
+        ),
+        `cow$written_at := cow$stored.version; cow$new.${VERSION} := cow$written_at; cow$new.${MOVED} := false;`,
+        `cow$new.ctid := cow$stored.tid; cow$new.xmin := cow$stored.xid; cow$new.xmax := '0'; cow$new.tableoid := ${table.oid};`,
+      ),
+      ...when("cow$command = 'DELETE'", ...bury(layout)),
+      `cow$change := ${changeOf(layout)};`,
+      `PERFORM cow.record_write(${plan.shapeId}, cow$written_at, cow$change);`,
+      ...enqueueRow(plan),
+      "RETURN CASE cow$command WHEN 'DELETE' THEN cow$old ELSE cow$new END;",
+    ],
+  });
+}
+
+/** PostgreSQL locks a row more strongly if an update changes a column that a foreign key could refer to. */
+function upgradeLock({ layout, table }: TablePlan): Lines {
+  const referable = table.indexes.filter(
+    ({ unique, predicate, keys }) => unique && !predicate && keys.every(({ column }) => column),
+  );
+  const columns = [...new Set(referable.flatMap(({ keys }) => keys.map(({ column }) => column ?? '')))];
+  if (columns.length === 0) return [];
+  return when(
+    `cow$command = 'UPDATE' AND ${differ(columns, 'cow$old', 'cow$new')}`,
+    `PERFORM ${layout.object('acquire')}(${layout.identityOf('cow$old')}, 'update', 'wait');`,
+  );
+}
+
+function insertion(layout: Layout, row: string, deleted: boolean, surrogate: string): string {
+  const values = [
+    'cow$session',
+    'cow$written_at',
+    'pg_current_xact_id()',
+    String(deleted),
+    ...(layout.keyIndex ? [] : [surrogate]),
+    ...layout.fieldsOf(row),
+  ];
+  return `INSERT INTO ${layout.object('changes')} VALUES (${values.join(', ')})`;
+}
+
+const STAMP = `${VERSION} = greatest(cow$written_at, written.${VERSION} + interval '1 microsecond'), ${TRANSACTION} = pg_current_xact_id()`;
+
+function update(layout: Layout, assignments: string, keyOf: Parameters<Layout['matchKeys']>[1]): string {
+  const key = layout.matchKeys(({ column }) => `written.${column}`, keyOf);
+  return `UPDATE ${layout.object('changes')} AS written SET ${assignments}, ${STAMP} WHERE written.${SESSION} = (SELECT cow$session) AND ${key}`;
+}
+
+function bury(layout: Layout): Lines {
+  return [
+    `${update(layout, `${DELETED} = true`, (key) => `cow$old.${key.hidden}`)};`,
+    ...when('NOT FOUND', `${insertion(layout, 'cow$old', true, `cow$old.${layout.keys[0]?.hidden}`)};`),
+  ];
+}
+
+/** Leaves the loop once the row is stored. An upsert that loses a race for a value goes round again. */
+function keep(layout: Layout): Lines {
+  const { keyIndex } = layout;
+  const assignments = [`${DELETED} = false`, ...layout.columns.map((column) => `${column} = cow$new.${column}`)].join(
+    ', ',
+  );
+  const surrogate = `coalesce(cow$old.${layout.keys[0]?.hidden}, uuid_hash_extended(gen_random_uuid(), 0))`;
+  const returning = `RETURNING ${VERSION} AS version, ${SESSION_CTID} AS tid, xmin AS xid${keyIndex ? '' : `, ${SURROGATE} AS surrogate`} INTO cow$stored;`;
+  const insert = insertion(layout, 'cow$new', false, surrogate);
+  return [
+    `${update(layout, assignments, (key) => (keyIndex ? `cow$new.${key.column}` : `cow$old.${key.hidden}`))} AND (cow$keeps_key OR written.${DELETED})`,
+    returning,
+    'EXIT WHEN FOUND;',
+    'IF cow$arbiters IS NULL THEN',
+    [insert, returning],
+    'ELSE',
+    [`${insert} ON CONFLICT DO NOTHING`, returning],
+    'END IF;',
+    'EXIT WHEN FOUND;',
+  ];
+}
+
+/** A role that may only insert must not learn the other row's values. */
+function identityOnly(layout: Layout, row: string): string {
+  const blanks = layout.fieldsOf(`(NULL::${layout.rowType})`);
+  return layout.row(blanks, (column) => (column === MOVED ? 'true' : `${row}.${column}`));
+}
+
+export function changeOf(layout: Layout): string {
+  const text = (row: string, absentOn: string): string =>
+    `CASE WHEN cow$command <> ${literal(absentOn)} THEN ${layout.object('journal')}(${row}) END`;
+  return `ROW(${text('cow$old', 'INSERT')}, ${text('cow$new', 'DELETE')})`;
+}
+
+const SAME_TEXT_EVERYWHERE = /^(smallint|integer|bigint|numeric|boolean|text|character( varying)?|uuid|jsonb?)(\[\])?$/;
+const CANONICAL_TEXT =
+  'SET DateStyle = ISO SET TimeZone = UTC SET IntervalStyle = postgres SET extra_float_digits = 1 SET bytea_output = hex';
+
+/** A row as the journal holds it, in the order of the root's columns and whatever the client's settings are. */
+export function addJournalFunction(unit: Unit, layout: Layout): void {
+  const { columns } = layout.root;
+  const isPlain = ({ typeName, category }: ColumnModel): boolean =>
+    category === 'E' || SAME_TEXT_EVERYWHERE.test(typeName);
+  unit.function({
+    name: layout.name('journal'),
+    parameters: [layout.rowType],
+    returns: 'text[]',
+    traits: columns.every(isPlain) ? 'STABLE' : `STABLE ${CANONICAL_TEXT}`,
+    body: [`RETURN ARRAY[${columns.map(({ name }) => `$1.${identifier(name)}::text`).join(', ')}]::text[];`],
+  });
+}

@@ -1,0 +1,51 @@
+import { literal } from '../../quote.js';
+import { hidden, INSERTS, MOVED, ROW, VERSION } from '../../rewrite/names.js';
+import { type Unit, when } from '../unit.js';
+import { rejectRow } from './policies.js';
+import type { TablePlan } from './table-plan.js';
+
+/**
+ * Inserts a proposed row, or finds the row in its way. For DO UPDATE, cow$since is when the statement began, and that
+ * row is locked and returned. It returns no row if there is nothing left to do.
+ */
+export function addUpsertFunction(unit: Unit, plan: TablePlan): void {
+  const { layout } = plan;
+  const rows = layout.object('rows');
+  const proposal = hidden('proposal');
+  const sameRow = layout.matchKeys(
+    (key) => `existing.${key.hidden}`,
+    (key) => `cow$stored.${key.hidden}`,
+  );
+  const acquire = `${layout.object('acquire')}(${layout.identityOf('cow$stored')}, 'no key update', 'wait')`;
+  unit.function({
+    name: layout.name('upsert'),
+    parameters: [`cow$values ${layout.object('proposals')}`, 'cow$arbiters oid[]', 'cow$since timestamptz'],
+    returns: `TABLE (${ROW} ${rows}, ${proposal} ${layout.rowType}, ${INSERTS} boolean)`,
+    traits: 'ROWS 1',
+    declare: [`cow$stored ${layout.rowType}`, 'cow$level integer := pg_trigger_depth() + 1'],
+    body: [
+      `${proposal} := ${layout.object('write')}('INSERT', NULL, ${layout.row(layout.fieldsOf('cow$values'))}, NULL, cow$level, 'proposal');`,
+      ...when(`${proposal}.tableoid IS NULL`, 'RETURN;'),
+      'LOOP',
+      [
+        `cow$stored := ${layout.object('store')}('INSERT', NULL, ${proposal}, NULL, cow$level, cow$arbiters);`,
+        `${INSERTS} := NOT cow$stored.${MOVED};`,
+        ...when(INSERTS, `${ROW} := ROW(cow$stored.*);`, 'EXIT;'),
+        ...when('cow$since IS NULL', 'RETURN;'),
+        `CONTINUE WHEN ${acquire} <> 'seen';`,
+        ...when(
+          `cow$stored.${VERSION} >= cow$since AND ${layout.object('acquire')}(${layout.keys.map((key) => `cow$stored.${key.hidden}`).join(', ')}, NULL, 'key share', 'wait') = 'own'`,
+          `RAISE cardinality_violation USING MESSAGE = ${literal('ON CONFLICT DO UPDATE command cannot affect row a second time')},`,
+          [
+            "HINT = 'Ensure that no rows proposed for insertion within the same command have duplicate constrained values.';",
+          ],
+        ),
+        `SELECT * INTO ${ROW} FROM ${rows} AS existing WHERE ${sameRow}${layout.keyIndex ? '' : ' AND existing.ctid = cow$stored.ctid'};`,
+        'EXIT WHEN FOUND;',
+        ...(plan.table.rowSecurity ? rejectRow(plan, ' (USING expression)')('') : []),
+      ],
+      'END LOOP;',
+      'RETURN NEXT;',
+    ],
+  });
+}
