@@ -1,7 +1,5 @@
-import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { CowproxyError } from '../../errors.js';
-import { readText } from '../../files/text.js';
+import { readText, writeText } from '../../files/text.js';
 import { undoOperations } from '../../promote/index.js';
 import { formatRecording, parseRecording } from '../../scoring/index.js';
 import {
@@ -110,8 +108,6 @@ async function discard(name: string, { operations, ...flags }: Flags & { operati
 
 async function exportSession(name: string, { output, ...flags }: UpstreamOptions & { output?: string }): Promise<void> {
   const text = formatRecording(await withDatabase(flags, (db) => loadRecording(db, name)));
-  if (output === undefined) return void process.stdout.write(text);
-  await writeFile(output, text).catch((cause: Error) => {
-    throw new CowproxyError('invalid', `cannot write ${output}: ${cause.message}`, 'Give --output another path.');
-  });
+  if (output === undefined) process.stdout.write(text);
+  else await writeText(output, text);
 }
