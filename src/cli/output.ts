@@ -1,5 +1,5 @@
-import Table from 'cli-table3';
 import { Option } from 'commander';
+import stringWidth from 'string-width';
 import { printable } from '../report/printable.js';
 
 export { printable };
@@ -19,19 +19,15 @@ export function print<T>({ json }: OutputOptions, value: T, render: (value: T) =
   console.log(json ? JSON.stringify(value, null, 2) : render(value));
 }
 
-const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) =>
-  ['', '-mid', '-left', '-right'].map((part) => [side + part, '']),
-);
-
 /** Aligned columns with no borders. Every cell is made printable. With an empty `head` there is no heading. */
 export function table(head: readonly string[], rows: readonly (readonly Cell[])[]): string {
-  const layout = new Table({
-    head: [...head],
-    chars: { ...Object.fromEntries(BORDERS), middle: '  ' },
-    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
-  });
-  for (const row of rows) layout.push(row.map(cellText));
-  return layout.toString().replace(/ +$/gm, '');
+  const lines = (head.length > 0 ? [head, ...rows] : rows).map((row) => row.map(cellText));
+  const widths: number[] = [];
+  for (const cells of lines) {
+    for (const [column, text] of cells.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(text));
+  }
+  const padded = (text: string, column: number): string => text + ' '.repeat((widths[column] ?? 0) - stringWidth(text));
+  return lines.map((cells) => cells.map(padded).join('  ').trimEnd()).join('\n');
 }
 
 function cellText(cell: Cell): string {

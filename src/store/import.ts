@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
+import { CowproxyError } from '../errors.js';
 import { currentShapes, replaySession } from '../overlay/index.js';
 import type { Recording, Shape } from '../scoring/recording.js';
 import { insertOperations } from './activity.js';
 import { type Database, transaction } from './database.js';
-import { sqlstate } from './failures.js';
 import { reserveKeys } from './sequences.js';
 import { insertSession, type Session, showSession } from './sessions.js';
 
@@ -83,13 +83,13 @@ async function storeShapes(client: pg.ClientBase, { writes }: Recording): Promis
 
 /** Says why the rows do not fit, if they do not: an enum may have lost a label, or a column gained a constraint. */
 async function tryReplay(client: pg.ClientBase, sessionId: string): Promise<string | undefined> {
-  await client.query('SAVEPOINT replay');
+  await client.query('SAVEPOINT import');
   try {
     await replaySession(client, sessionId);
     return undefined;
   } catch (error) {
-    if (!/^2[23]/.test(sqlstate(error) ?? '')) throw error;
-    await client.query('ROLLBACK TO replay');
-    return (error as Error).message;
+    if (!(error instanceof CowproxyError && error.kind === 'conflict')) throw error;
+    await client.query('ROLLBACK TO import');
+    return error.message;
   }
 }
