@@ -19,7 +19,7 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
   const changes = layout.object('changes');
   const hashed = layout.keys.map(({ hashable }, index) => (hashable ? `$${index + 1}` : `$${index + 1}::text`));
-  const thisRow = `written.${SESSION} = (SELECT cow$session) AND ${layout.matchKeys(
+  const thisRow = `written.${SESSION} = cow$token AND ${layout.matchKeys(
     ({ column }) => `written.${column}`,
     (_, index) => `$${index + 1}`,
   )}`;
@@ -30,8 +30,8 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
     traits: definerTraits(plan, false),
     executors: plan.writers,
     declare: [
-      `cow$session uuid := ${CURRENT_SESSION}`,
-      `cow$hash bigint := hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$session, ${table.oid}))`,
+      `cow$token uuid := ${CURRENT_SESSION}`,
+      `cow$hash bigint := hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`,
       `cow$probe ${changes}`,
       'cow$latest record',
     ],
@@ -49,7 +49,7 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
       '-- An insert waits for a version that is not committed yet, and fails if there is one that the snapshot cannot see.',
       ...when(
         "cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%')",
-        `cow$probe.${SESSION} := cow$session; cow$probe.${DELETED} := true;`,
+        `cow$probe.${SESSION} := cow$token; cow$probe.${DELETED} := true;`,
         ...layout.keys.map(({ column }, index) => `cow$probe.${column} := $${index + 1};`),
         'BEGIN',
         [`INSERT INTO ${changes} VALUES (cow$probe.*) ON CONFLICT DO NOTHING;`, "RAISE SQLSTATE 'CW000';"],

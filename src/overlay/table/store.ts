@@ -44,7 +44,7 @@ export function addStoreFunction(unit: Unit, plan: TablePlan): void {
     ),
     executors: plan.writers,
     declare: [
-      `cow$session uuid := cow.begin_write(${table.root})`,
+      `cow$token uuid := cow.begin_write(${table.root})`,
       `cow$written_at timestamptz := greatest(clock_timestamp(), cow$old.${VERSION} + interval '1 microsecond')`,
       'cow$keeps_key boolean',
       `cow$other ${layout.rowType}`,
@@ -101,7 +101,7 @@ function upgradeLock({ layout, table }: TablePlan): Lines {
 
 function insertion(layout: Layout, row: string, deleted: boolean, surrogate: string): string {
   const values = [
-    'cow$session',
+    'cow$token',
     'cow$written_at',
     'pg_current_xact_id()',
     String(deleted),
@@ -115,7 +115,7 @@ const STAMP = `${VERSION} = greatest(cow$written_at, written.${VERSION} + interv
 
 function update(layout: Layout, assignments: string, keyOf: Parameters<Layout['matchKeys']>[1]): string {
   const key = layout.matchKeys(({ column }) => `written.${column}`, keyOf);
-  return `UPDATE ${layout.object('changes')} AS written SET ${assignments}, ${STAMP} WHERE written.${SESSION} = (SELECT cow$session) AND ${key}`;
+  return `UPDATE ${layout.object('changes')} AS written SET ${assignments}, ${STAMP} WHERE written.${SESSION} = cow$token AND ${key}`;
 }
 
 function bury(layout: Layout): Lines {
