@@ -1,5 +1,6 @@
 import { identifier, literal } from '../quote.js';
 import { LABELLING_SETTING, TOKEN_SETTING } from '../settings.js';
+import { readFirstValue } from '../wire/backend.js';
 import type { Raw } from '../wire/body.js';
 import { type Encoding, encodingNamed, UTF8 } from '../wire/encoding.js';
 import { BOUND_SETTINGS } from './bound-settings.js';
@@ -99,10 +100,12 @@ export class BackendState {
     const { pipeline, doubt } = this;
     const shown = new Map<string, Raw>();
     const temporary: Raw[] = [];
+    const ask = (sql: string, take: (value: Raw) => void) =>
+      pipeline.runOwn(sql, 'proxy', { listener: { told: (row) => take(readFirstValue(row) ?? '') } });
     for (const name of doubt & SETTINGS ? [...PROBED, ...this.clientSettings] : []) {
-      pipeline.runOwn(`SHOW ${identifier(name)}`, 'proxy', { onValue: (value) => shown.set(name, value) });
+      ask(`SHOW ${identifier(name)}`, (value) => shown.set(name, value));
     }
-    if (doubt & TEMPORARY) pipeline.runOwn(TEMPORARY_NAMES, 'proxy', { onValue: (name) => temporary.push(name) });
+    if (doubt & TEMPORARY) ask(TEMPORARY_NAMES, (name) => temporary.push(name));
     pipeline.syncOwn();
     yield* pipeline.drain();
 

@@ -2,16 +2,18 @@ import type { Refusal } from '../rewrite/plan.js';
 import type { Raw } from '../wire/body.js';
 import type { Frame } from '../wire/frames.js';
 import { parse, readBind, readExecute, readParse, readTarget } from '../wire/frontend.js';
+import { Description } from './description.js';
 import type { Parts } from './parts.js';
 import { OWN_NAME } from './pipeline.js';
+import type { Prepared } from './prepared.js';
 import * as refusals from './refusals.js';
 import { Request, type Step, sqlOf } from './request.js';
-import { NO_SQL, type Source } from './source.js';
+import { NO_SQL } from './source.js';
 import type { Task } from './task.js';
 
 /** A prepared statement that is ready to be bound or described. */
 interface Ready {
-  readonly source: Source | undefined;
+  readonly statement: Prepared | undefined;
   readonly step: Step | undefined;
 }
 
@@ -27,31 +29,34 @@ export class ExtendedQuery {
   constructor(private readonly parts: Parts) {}
 
   *parse(frame: Frame): Task {
-    const { context, state, binder, prepared, pipeline } = this.parts;
+    const { context, state, binder, planner, prepared, pipeline } = this.parts;
     const { name, text, types } = readParse(frame);
     // What came before may have changed the client encoding.
     if (state.inDoubt) yield* binder.learn();
     const source = context.sources.get(text, state.encoding);
     yield* binder.settle(source.trace);
-    const step = yield* prepared.plan(source);
+    const step = yield* planner.whole(source);
     const held = step ? sqlOf(step) : source.text;
     const message = held === source.text ? frame : parse(name, state.encoding.encode(held), types);
-    pipeline.send(message, new Request('parse', 'client', step && [step], prepared.set(name, { source, types, held })));
+    const change = prepared.set(name, { source, description: new Description(types), meaning: planner.meaning, held });
+    pipeline.send(message, new Request('parse', 'client', step && [step], change));
   }
 
   *bind(frame: Frame): Task {
     const { pipeline, binder, recorder, state } = this.parts;
-    const { portal, statement } = readBind(frame);
-    const { source, step } = yield* this.ready(statement);
+    const { portal, statement: name } = readBind(frame);
+    const { statement, step } = yield* this.ready(name);
     if (step) step.parameters = recorder.parametersOf(frame, state.encoding);
-    this.portals.set(portal, { source, step, token: binder.binding.token });
+    this.portals.set(portal, { statement, step, token: binder.binding.token });
     pipeline.send(frame, new Request('bind', 'client', step && [step]));
   }
 
   *describe(frame: Frame): Task {
     const { kind, name } = readTarget(frame);
-    const step = (kind === 'statement' ? yield* this.ready(name) : this.portals.get(name))?.step;
-    this.parts.pipeline.send(frame, new Request('describe', 'client', step && [step]));
+    const ready = kind === 'statement' ? yield* this.ready(name) : this.portals.get(name);
+    const request = new Request('describe', 'client', ready?.step && [ready.step]);
+    request.listener = ready?.statement?.description;
+    this.parts.pipeline.send(frame, request);
   }
 
   /** A portal that was never bound is a cursor, which DECLARE has planned. */
@@ -59,14 +64,14 @@ export class ExtendedQuery {
     const { pipeline, binder, prepared } = this.parts;
     const portal = this.portals.get(readExecute(frame));
     const step = portal?.step;
-    yield* binder.settle(portal?.source?.trace);
+    yield* binder.settle(portal?.statement?.source.trace);
     if (portal && portal.token !== binder.binding.token && !step?.effects.transaction) {
       this.refuse(refusals.PORTAL_LEFT_BEHIND);
     }
     if (step) binder.expect(step);
     pipeline.send(frame, new Request('execute', 'client', step && [step], step && prepared.changeBy(step)));
     // Whether a Sync that follows will be answered is known only once the server has begun the COPY, or has not.
-    if (portal?.source?.mayCopy) yield* pipeline.drain();
+    if (portal?.statement?.source.mayCopy) yield* pipeline.drain();
   }
 
   close(frame: Frame): void {
@@ -76,9 +81,9 @@ export class ExtendedQuery {
     this.parts.pipeline.send(frame, new Request('close', 'client', undefined, change));
   }
 
-  /** Portals end with their transaction. The unnamed one is about to be replaced anyway. */
+  /** Portals end with their transaction. */
   transactionEnded(): void {
-    if (this.portals.size > 1 || !this.portals.has('')) this.portals.clear();
+    if (this.portals.size > 0) this.portals.clear();
   }
 
   /** If the statement cannot run, the server is made to fail first, and so skips the client's message. */
@@ -90,7 +95,7 @@ export class ExtendedQuery {
     let step = statement && (yield* prepared.refresh(name, statement));
     if (step?.effects.executes !== undefined) step = yield* prepared.follow(step);
     if (step?.plan?.refusal) this.fail(step);
-    return { source: statement?.source, step };
+    return { statement, step };
   }
 
   private refuse(refusal: Refusal): void {

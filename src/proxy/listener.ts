@@ -22,7 +22,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(given) },
     upstream: new Upstream(options.upstream),
     secureContext: options.tls && secureContextOf(options.tls),
-    sources: new SourceCache(options.traceOperations ?? false),
+    sources: new SourceCache(options),
   };
   await loadParser();
   const listener = new Listener(context);

@@ -4,7 +4,7 @@ import type { Raw } from '../wire/body.js';
 import type { Frame } from '../wire/frames.js';
 import { closeStatement, parse } from '../wire/frontend.js';
 import type { Peer } from './peer.js';
-import { type Audience, type Change, Request, type RequestKind } from './request.js';
+import { type Audience, type Change, type Listener, Request, type RequestKind } from './request.js';
 import type { Task } from './task.js';
 
 /** The name of the proxy's own statement and portal, so that the client's unnamed ones survive. */
@@ -107,7 +107,7 @@ export class Pipeline {
   }
 
   /** Runs a statement that the client did not send. It leaves the position alone: the caller says where it stands. */
-  runOwn(sql: Raw, audience: Audience, extras: { onValue?: (value: Raw) => void; change?: Change } = {}): void {
+  runOwn(sql: Raw, audience: Audience, extras: { listener?: Listener; change?: Change } = {}): void {
     const { position } = this;
     const send = (message: Buffer, kind: RequestKind) => this.send(message, new Request(kind, audience));
     const closeAll = () => {

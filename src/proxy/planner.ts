@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { refusedPlan } from '../rewrite/index.js';
+import { type Catalog, refusedPlan } from '../rewrite/index.js';
 import type { Plan, Refusal } from '../rewrite/plan.js';
 import type { BackendState } from './backend-state.js';
 import type { Binder } from './binder.js';
@@ -20,6 +20,8 @@ const HOUSEKEEPING = ['', 'set', 'reset', 'show', 'discard', 'deallocate'];
 
 /** Decides what the server is sent for each of a connection's statements. The binder must have settled. */
 export class Planner {
+  private latest: { catalog: Catalog; key: string } | undefined;
+
   constructor(
     private readonly context: Context,
     private readonly pipeline: Pipeline,
@@ -31,10 +33,23 @@ export class Planner {
     return this.binder.binding.place.kind === 'production';
   }
 
+  /** Stays the same object for as long as names mean the same. */
+  get meaning(): object {
+    const { catalog } = this.context.options.watcher;
+    const { key } = this.state.environment;
+    if (this.latest?.catalog !== catalog || this.latest.key !== key) this.latest = { catalog, key };
+    return this.latest;
+  }
+
   /** It can go to production without being parsed. */
   passes(source: Source): boolean {
     const { state } = this;
     return this.inProduction && !source.watched && !state.provisional && state.environment.temporary.length === 0;
+  }
+
+  /** Plans the text of a Parse. There is no step if it passes unread. */
+  *whole(source: Source): Task<Step | undefined> {
+    return this.passes(source) ? undefined : yield* this.step(source.whole);
   }
 
   *step(sql: Sql): Task<Step> {

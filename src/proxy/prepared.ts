@@ -1,6 +1,7 @@
 import type { Raw } from '../wire/body.js';
 import { closeStatement, NO_TYPES, parse } from '../wire/frontend.js';
 import type { BackendState } from './backend-state.js';
+import { Description } from './description.js';
 import type { Pipeline } from './pipeline.js';
 import type { Planner } from './planner.js';
 import * as refusals from './refusals.js';
@@ -13,7 +14,9 @@ export interface Prepared {
   readonly source: Source;
   /** The PREPARE that made it. Absent if a Parse did. */
   readonly declaration?: Sql;
-  readonly types: Raw;
+  readonly description: Description;
+  /** What the names in it meant when the server was sent it. */
+  readonly meaning: object;
   /** The text that the server holds under its name. Absent if the server holds nothing. */
   readonly held: string | undefined;
 }
@@ -56,21 +59,21 @@ export class PreparedStatements {
     this.statements.delete('');
   }
 
-  /** How a Parse is planned. There is no step if it passes unread. */
-  *plan(source: Source): Task<Step | undefined> {
-    return this.planner.passes(source) ? undefined : yield* this.planner.step(source.whole);
-  }
-
   /** Makes the server hold the present plan under this name, and returns the step that running it is. */
   *refresh(name: Raw, prepared: Prepared): Task<Step | undefined> {
-    const { source, declaration } = prepared;
-    if (!declaration) {
-      const step = yield* this.plan(source);
-      this.replace(name, prepared, step, step ? sqlOf(step) : source.text);
-      return step;
+    const { planner, pipeline } = this;
+    const { source, declaration, description } = prepared;
+    const step = declaration ? yield* planner.step(declaration) : yield* planner.whole(source);
+    if (step?.plan?.refusal) return step;
+
+    const text = step ? sqlOf(step) : source.text;
+    if (text !== prepared.held && !pipeline.aborted) {
+      this.replace(name, prepared, text, step);
+      // A change of binding alone never changes the columns, and must not cost a round trip.
+      if (prepared.meaning !== planner.meaning) yield* description.verify(pipeline, name);
     }
-    const step = yield* this.planner.step(declaration);
-    this.replace(name, prepared, step, sqlOf(step));
+    if (description.outdated) return planner.refused(declaration ?? source.whole, refusals.RESULT_TYPE_CHANGED);
+    if (!declaration || !step) return step;
     return { ...step, effects: { ...step.effects, prepares: undefined }, command: step.plan?.command };
   }
 
@@ -95,8 +98,16 @@ export class PreparedStatements {
     const { prepares, deallocates } = step.effects;
     const { encode } = this.state.encoding;
     if (prepares !== undefined) {
-      const prepared = { source: step.sql.source, declaration: step.sql, types: NO_TYPES, held: sqlOf(step) };
-      return this.set(encode(prepares), prepared);
+      const { sql: declaration } = step;
+      const { meaning } = this.planner;
+      const description = new Description(NO_TYPES);
+      return this.set(encode(prepares), {
+        source: declaration.source,
+        declaration,
+        description,
+        meaning,
+        held: sqlOf(step),
+      });
     }
     if (deallocates === undefined) return undefined;
     if (deallocates === true) {
@@ -109,19 +120,24 @@ export class PreparedStatements {
     const name = encode(deallocates);
     const prepared = this.statements.get(name);
     // The client believes that it exists, so there must be something to deallocate.
-    if (prepared && prepared.held === undefined)
-      this.replace(name, { ...prepared, declaration: undefined }, undefined, '');
+    if (prepared && prepared.held === undefined && !this.pipeline.aborted) {
+      this.replace(name, { ...prepared, declaration: undefined }, '');
+    }
     return this.set(name, undefined, prepared);
   }
 
-  private replace(name: Raw, prepared: Prepared, step: Step | undefined, text: string): void {
+  private replace(name: Raw, prepared: Prepared, text: string, step?: Step): void {
     const { pipeline } = this;
-    if (text === prepared.held || step?.plan?.refusal || pipeline.aborted) return;
     const raw = this.state.encoding.encode(text);
-    const change = this.set(name, { ...prepared, held: text }, { ...prepared, held: undefined });
+    const replaced = { ...prepared, meaning: this.planner.meaning, held: text };
+    const change = this.set(name, replaced, { ...prepared, held: undefined });
     pipeline.send(closeStatement(name), new Request('close', 'quiet'));
     if (prepared.declaration) pipeline.runOwn(raw, 'quiet', { change });
-    else pipeline.send(parse(name, raw, prepared.types), new Request('parse', 'quiet', step && [step], change));
+    else
+      pipeline.send(
+        parse(name, raw, prepared.description.types),
+        new Request('parse', 'quiet', step && [step], change),
+      );
   }
 
   /** `true` stands for every name. */

@@ -21,6 +21,8 @@ export const NONSTANDARD_STRINGS: Refusal = {
   hint: 'Run SET standard_conforming_strings = on.',
 };
 
+export const RESULT_TYPE_CHANGED: Refusal = { code: '0A000', message: 'cached plan must not change result type' };
+
 export const PORTAL_LEFT_BEHIND: Refusal = {
   code: '0A000',
   message: 'cannot execute a portal that was opened before the connection changed session',

@@ -7,6 +7,7 @@ import { type Frame, ProtocolViolation } from '../wire/frames.js';
 import { ownStatementFailed } from './fatal.js';
 import type { Parts } from './parts.js';
 import type { Peer } from './peer.js';
+import { RESULT_TYPE_CHANGED } from './refusals.js';
 import { originalPosition, type Request } from './request.js';
 
 const NO_ACTIVE_TRANSACTION = '25P01';
@@ -35,8 +36,9 @@ export class Replies {
         if (this.request().audience === 'client') this.client.send(frame);
         pipeline.complete();
         return;
+      case Backend.ParameterDescription:
       case Backend.RowDescription:
-        this.rowDescription(frame, this.request());
+        this.description(frame, this.request());
         return;
       case Backend.CommandComplete:
       case Backend.EmptyQueryResponse:
@@ -69,17 +71,19 @@ export class Replies {
 
   private row(frame: Frame, request: Request): void {
     request.rows++;
-    if (request.audience === 'proxy') request.onValue?.(backend.readFirstValue(frame) ?? '');
+    if (request.audience === 'proxy') request.listener?.told(frame);
     else this.client.send(frame);
   }
 
-  private rowDescription(frame: Frame, request: Request): void {
+  private description(frame: Frame, request: Request): void {
     const { context, pipeline } = this.parts;
-    if (request.step?.plan) {
+    const ofRows = frame.type === Backend.RowDescription;
+    request.listener?.told(frame);
+    if (ofRows && request.step?.plan) {
       backend.replaceOrigins(frame, (table, attnum) => restoreColumn(table, attnum, context.options.watcher.catalog));
     }
-    this.client.send(frame);
-    if (request.kind === 'describe') pipeline.complete();
+    if (request.audience !== 'proxy') this.client.send(frame);
+    if (ofRows && request.kind === 'describe') pipeline.complete();
   }
 
   private stepEnded(frame: Frame, request: Request): void {
@@ -166,7 +170,9 @@ export class Replies {
     }
     const { code, message, detail, hint, position } = refusal;
     const P = position === undefined ? undefined : String(step.sql.offset + position);
-    return { S: fields.S, V: fields.V, C: code, M: message, D: detail, H: hint, P };
+    // Drivers know this error by the routine that raises it, and then prepare the statement anew.
+    const R = refusal === RESULT_TYPE_CHANGED ? 'RevalidateCachedQuery' : undefined;
+    return { S: fields.S, V: fields.V, C: code, M: message, D: detail, H: hint, P, R };
   }
 
   private reposition(fields: Partial<Fields>, request: Request): Partial<Fields> {

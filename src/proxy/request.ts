@@ -1,6 +1,6 @@
 import type { Effects, Plan } from '../rewrite/plan.js';
 import type { Statement, Value } from '../scoring/recording.js';
-import type { Raw } from '../wire/body.js';
+import type { Frame } from '../wire/frames.js';
 import type { Binding } from './binding.js';
 import type { Sql } from './source.js';
 
@@ -20,6 +20,11 @@ export type Audience = 'client' | 'quiet' | 'script' | 'proxy';
 export interface Change {
   confirm(): void;
   undo(): void;
+}
+
+/** Is shown a request's descriptions, and its rows if they are for the proxy. */
+export interface Listener {
+  told(frame: Frame): void;
 }
 
 /** One of the client's statements on its way through the server. */
@@ -60,8 +65,7 @@ export class Request {
   rows = 0;
   /** When the current step was sent, by `performance.now()`. */
   sentAt: number;
-  /** Takes the first column of each row, in place of the client. */
-  onValue: ((value: Raw) => void) | undefined;
+  listener: Listener | undefined;
   /** Maps an error position in the text that was sent to the text that the client wrote. */
   originalPosition: ((position: number) => number | undefined) | undefined;
 

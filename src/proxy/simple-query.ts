@@ -95,9 +95,9 @@ export class SimpleQuery {
   /** Whether the statements after this one can be planned only once it has run. */
   private isBarrier({ effects, sql }: Step): boolean {
     if ((effects.prepares ?? effects.deallocates) !== undefined) return true;
-    const { planner, state } = this.parts;
+    const { planner, state, pipeline } = this.parts;
     // In production only a new binding matters, and a migration is best left as the one Query that it is.
-    if (planner.inProduction && !state.provisional) {
+    if (planner.inProduction && !state.provisional && !pipeline.aborted) {
       return effects.changesEnvironment && mayBind(sql.text) && !DEFINITIONS.includes(sql.keyword);
     }
     return effects.changesEnvironment || effects.transaction === 'end' || effects.transaction === 'rewind';

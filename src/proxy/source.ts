@@ -3,6 +3,7 @@ import { type Catalog, effectsOf, mayBind, planStatement, splitStatements } from
 import type { Effects, Environment, Plan } from '../rewrite/plan.js';
 import type { Raw } from '../wire/body.js';
 import { type Encoding, UTF8 } from '../wire/encoding.js';
+import type { ProxyOptions } from './options.js';
 
 /** An Environment with a string that stands for it. */
 export interface KeyedEnvironment extends Environment {
@@ -13,7 +14,7 @@ export interface KeyedEnvironment extends Environment {
 const TEMPORARY = /\b(?:temp|temporary|pg_temp)\b/i;
 
 const TRACEPARENT = /\/\*(?:[^*]*,)?\s*traceparent='\w{2}-([0-9a-f]{32})-/;
-const KEYWORD = /^(?:[\s;]|--.*|\/\*[\s\S]*?\*\/)*([a-z]*)/i;
+const KEYWORD = /^(?:[\s;]|--.*|\/\*[\s\S]*?\*\/)*([a-z]+|\S?)/i;
 const PLANS_PER_STATEMENT = 8;
 
 /** One statement of a Source. */
@@ -35,7 +36,7 @@ export class Sql {
     return this.knownEffects;
   }
 
-  /** Its first word in lower case. */
+  /** Its first word in lower case, or '' if it is empty. */
   get keyword(): string {
     return KEYWORD.exec(this.text)?.[1]?.toLowerCase() ?? '';
   }
@@ -96,13 +97,19 @@ export class SourceCache {
     sizeCalculation: (_, key) => key.length + 1,
   });
 
-  constructor(private readonly traceOperations: boolean) {}
+  private catalog: Catalog | undefined;
+
+  constructor(private readonly options: ProxyOptions) {}
 
   get(raw: Raw, encoding: Encoding): Source {
+    const { watcher, traceOperations = false } = this.options;
+    // Their plans would keep every earlier catalog alive.
+    if (watcher.catalog !== this.catalog) this.sources.clear();
+    this.catalog = watcher.catalog;
     const key = encoding.name === 'UTF8' ? raw : `${encoding.name}\0${raw}`;
     let source = this.sources.get(key);
     if (!source) {
-      source = new Source(raw, encoding, this.traceOperations);
+      source = new Source(raw, encoding, traceOperations);
       this.sources.set(key, source);
     }
     return source;

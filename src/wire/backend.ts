@@ -17,6 +17,7 @@ export const Backend = {
   NoData: 0x6e, // n
   NoticeResponse: 0x4e, // N
   NotificationResponse: 0x41, // A
+  ParameterDescription: 0x74, // t
   ParameterStatus: 0x53, // S
   ParseComplete: 0x31, // 1
   PortalSuspended: 0x73, // s
@@ -101,6 +102,20 @@ export function readNotification(frame: Frame, encoding: Encoding): Notification
 
 export function notificationResponse(sender: number, { channel, payload }: Notification, encoding: Encoding): Buffer {
   return message(Backend.NotificationResponse, int32(sender) + terminated([channel, payload].map(encoding.encode)));
+}
+
+/** In the form in which a Parse ends. */
+export function readParameterTypes(parameterDescription: Frame): Raw {
+  return Body.of(parameterDescription).rest();
+}
+
+/** A string that stands for the names and types of a RowDescription's fields. */
+export function readColumnTypes(rowDescription: Frame): Raw {
+  // It leaves out the count, and each field's table, attnum and format.
+  return Body.of(rowDescription)
+    .rest()
+    .slice(2)
+    .replace(/([^\0]*\0).{6}(.{10}).{2}/gs, '$1$2');
 }
 
 export interface ColumnOrigin {

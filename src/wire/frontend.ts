@@ -77,6 +77,10 @@ export function readTarget(frame: Frame): { kind: 'statement' | 'portal'; name: 
   return { kind: body.uint8() === STATEMENT ? 'statement' : 'portal', name: readName(body) };
 }
 
+export function describeStatement(name: Raw): Buffer {
+  return message(Frontend.Describe, `S${name}\0`);
+}
+
 export function closeStatement(name: Raw): Buffer {
   return message(Frontend.Close, `S${name}\0`);
 }
