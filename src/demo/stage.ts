@@ -44,6 +44,7 @@ export function setStage(): Promise<Stage> {
       unbound: 'lane',
       // So that a search which found nothing is reported with what it looked for.
       recordParameters: true,
+      limits: { drainMilliseconds: 1000 },
       logger: pino({ level: 'warn' }, process.stderr),
     });
     defer(sidecar.close);

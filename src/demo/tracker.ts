@@ -19,6 +19,7 @@ export async function startTracker(databaseUrl: string): Promise<Closable & { ur
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');
+  process.once('exit', () => child.kill());
   const close = async (): Promise<void> => {
     child.kill();
     await exited;

@@ -1,0 +1,81 @@
+import { pino } from 'pino';
+import { afterAll, expect, test } from 'vitest';
+import { renewLease } from '../../src/store/epoch.js';
+import { BindingDirectory, countProxies, discardSession, listLanes, setLane } from '../../src/store/index.js';
+import { using, value } from '../support/database.js';
+import { createInstalledDatabase } from '../support/sidecar.js';
+
+const database = await createInstalledDatabase();
+const { db } = database;
+const directories = [1, 2, 3].map(() => new BindingDirectory(db, database.url, pino({ level: 'silent' })));
+afterAll(async () => {
+  await Promise.all(directories.map((directory) => directory.close()));
+  await database.drop();
+});
+
+const askAll = (ask) => Promise.all(directories.map(ask));
+const untilCached = (ask) =>
+  expect
+    .poll(() => directories.some((one) => ask(one) instanceof Promise), { interval: 5, timeout: 10_000 })
+    .toBe(false);
+
+test('first use from several proxies at once creates one lane and one session', async () => {
+  const bindings = await askAll((directory) => directory.lane('fresh'));
+  expect(new Set(bindings.map(({ sessionId }) => sessionId)).size).toBe(1);
+  expect(await listLanes(db)).toContainEqual({ name: 'fresh', session: 'fresh', operation: null });
+});
+
+test('a switch holds on every proxy as soon as it has answered, with other lanes switching too', async () => {
+  const switchOften = async (lane) => {
+    for (let n = 0; n < 20; n++) {
+      await askAll((directory) => directory.lane(lane));
+      await setLane(db, lane, { session: `${lane}-${n}` });
+      for (const { session } of await askAll((directory) => directory.lane(lane))) expect(session).toBe(`${lane}-${n}`);
+    }
+  };
+  await Promise.all(['a', 'b', 'c'].map(switchOften));
+});
+
+test('a switch waits for a proxy that is slow to hear of it', async () => {
+  await setLane(db, 'slow', { session: 'before' });
+  await using(database.url, {}, async (laggard) => {
+    await renewLease(laggard);
+    const switched = setLane(db, 'slow', { session: 'after' });
+    const waiting = `SELECT count(*)::int FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()`;
+    await expect.poll(() => value(db, waiting)).toBe(1);
+    await renewLease(laggard);
+    await switched;
+  });
+});
+
+test('each labelling is a new operation, even with the same text', async () => {
+  const label = async () => {
+    await setLane(db, 'labelled', { session: 'labelled', operation: 'search' });
+    return (await directories[0].lane('labelled')).operationId;
+  };
+  expect(await label()).not.toBe(await label());
+});
+
+test('a discard is seen through the cache', async () => {
+  await untilCached((directory) => directory.sessionId('gone'));
+  const earlier = directories[0].sessionId('gone');
+  await discardSession(db, 'gone');
+  expect(await askAll((directory) => directory.sessionId('gone'))).not.toContain(earlier);
+});
+
+test('a session that becomes outdated is refused', async () => {
+  await untilCached((directory) => directory.sessionId('aged'));
+  await db.query(`UPDATE cow.sessions SET outdated = 'a key changed' WHERE name = 'aged'`);
+  await expect.poll(() => Promise.resolve(directories[0].sessionId('aged')).catch(String)).toContain('a key changed');
+});
+
+test('a proxy that loses its connection stops trusting its cache, and later caches again', async () => {
+  await untilCached((directory) => directory.lane('cut'));
+  expect(await countProxies(db)).toBe(3);
+  await db.query(`
+    SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+    WHERE application_name = 'cowproxy bindings' AND datname = current_database()`);
+  await setLane(db, 'cut', { session: 'moved' });
+  for (const { session } of await askAll((directory) => directory.lane('cut'))) expect(session).toBe('moved');
+  await untilCached((directory) => directory.lane('cut'));
+});
