@@ -29,7 +29,7 @@ const leaves = (command, path) =>
 
 test('docs/cli.md has every command and flag, and no others', () => {
   const documented = rowsOf('cli', /^[a-z]/).map(([usage, flags]) => [
-    /^[a-z ]*[a-z]/.exec(usage)[0],
+    /^[a-z]+( [a-z]+)?/.exec(usage)[0],
     (flags.match(/--[\w-]+/g) ?? []).sort(),
   ]);
   const real = leaves(buildProgram(), []).map(([name, { options }]) => {
