@@ -1,3 +1,5 @@
+import { printable } from './printable.js';
+
 /** Markup that is safe to put in a page. Only the `html` template makes it. */
 class Html {
   constructor(private readonly markup: string) {}
@@ -21,5 +23,8 @@ function render(content: Content): string {
   if (content instanceof Html) return content.toString();
   if (Array.isArray(content)) return content.map(render).join('');
   if (content === false || content === null || content === undefined) return '';
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  // A bidirectional override in a value would turn the sentence around it backwards.
+  return String(content)
+    .replace(/[^\t\n\r]+/g, printable)
+    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

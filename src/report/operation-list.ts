@@ -32,11 +32,14 @@ export function operationList({ operations, writes }: Recording, score?: Score):
     .sort((a, b) => a.number - b.number);
   const items = shown.map(({ operation, number }) => {
     const rows = written.get(number)?.length ?? 0;
-    return html`<li id="operation-${number}">
-      <div class="step"><span class="muted">${number}</span>
-        <span>${title(operation, rows)} ${badges(findings.get(number) ?? [], scores.get(number))}</span>
-        ${utilities(scores.get(number))}</div>
-      ${statements(operation, rows)}</li>`;
+    const step = html`<span class="muted">${number}</span>
+      <span>${title(operation, rows)} ${badges(findings.get(number) ?? [], scores.get(number))} ${size(operation, rows)}</span>
+      ${utilities(scores.get(number))}`;
+    const content =
+      operation.statements.length > 0
+        ? html`<details><summary class="step">${step}</summary>${statements(operation)}</details>`
+        : html`<div class="step">${step}</div>`;
+    return html`<li id="operation-${number}">${content}</li>`;
   });
   const left = operations.length - shown.length;
   return html`<ol class="card list">
@@ -67,15 +70,15 @@ function utilities(score: OperationScore | undefined): Html | undefined {
     <span class="number ${content === null ? 'plain' : content < 1 && 'bad'}">${figure(content)}</span>`;
 }
 
-function statements({ statements: kept, omittedStatements }: Operation, rows: number): Html | false {
-  const wrote = rows > 0 ? `${counted(rows, 'row write')}` : 'no writes';
-  return (
-    kept.length > 0 &&
-    html`<details><summary>${counted(kept.length + omittedStatements, 'statement')}, ${wrote}</summary>
-      ${kept.map(statement)}
-      ${omittedStatements > 0 && html`<p class="muted">${counted(omittedStatements, 'more statement')} not kept.</p>`}
-    </details>`
-  );
+function size({ statements, omittedStatements }: Operation, rows: number): Html {
+  const ran = statements.length + omittedStatements;
+  const parts = [ran > 0 && counted(ran, 'statement'), rows > 0 && counted(rows, 'row write')];
+  return html`<small>${parts.filter(Boolean).join(', ')}</small>`;
+}
+
+function statements({ statements: kept, omittedStatements: omitted }: Operation): Html {
+  return html`${kept.map(statement)}
+    ${omitted > 0 && html`<p class="statement muted">${counted(omitted, 'more statement')} not kept.</p>`}`;
 }
 
 function statement({ text, parameters = [], rows, error, milliseconds }: Statement): Html {

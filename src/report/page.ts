@@ -51,6 +51,5 @@ export function verdictBadge(pass: boolean): Html {
 
 /** A bar for a figure from 0 to 1. The figure itself stands beside it, so screen readers skip it. */
 export function meter(share: number): Html {
-  const tone = share === 1 ? 'good' : share >= 0.5 ? 'warn' : 'bad';
-  return html`<span class="meter ${tone}" aria-hidden="true"><span style="width:${(share * 100).toFixed(1)}%"></span></span>`;
+  return html`<span class="meter ${share === 1 && 'good'}" aria-hidden="true"><span style="width:${(share * 100).toFixed(1)}%"></span></span>`;
 }

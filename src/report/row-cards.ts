@@ -59,7 +59,7 @@ function sides({ status, kind }: RowDiff, { truth, agent, similarity, pass }: Co
   if (status !== 'matched') {
     const written = (text: Value): Content => (kind === 'delete' ? html`<i>deleted</i>` : value(text));
     const untouched = (text: Value): Content =>
-      kind === 'delete' ? value(text) : html`<i>${kind === 'insert' ? 'no row' : 'unchanged'}</i>`;
+      kind === 'delete' ? value(text) : html`<i>${kind === 'insert' ? 'no row' : 'no change'}</i>`;
     return status === 'missing'
       ? html`<td class="good">${written(truth)}</td><td>${untouched(agent)}</td>`
       : html`<td>${untouched(truth)}</td><td class="bad">${written(agent)}</td>`;

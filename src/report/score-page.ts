@@ -25,13 +25,13 @@ export function scorePage(score: Score, agent: Recording, { back }: PageOptions 
     ${tiles(score)}
     ${warnings(score)}
     ${score.findings.length > 0 && html`<h2>Findings</h2>${list(score.findings, finding)}`}
-    <h2>Operations</h2>
     ${score.operations.length > 0 && structChart(score)}
-    ${operationList(agent, score)}
-    ${!score.exactUtilities && html`<p class="muted">${APPROXIMATE_UTILITIES}</p>`}
     <h2>Rows</h2>
     ${rows(score)}
     ${score.detours.length > 0 && folded(`${counted(score.detours.length, 'row')} that came to nothing`, list(score.detours, detour))}
+    <h2>Operations</h2>
+    ${operationList(agent, score)}
+    ${!score.exactUtilities && html`<p class="muted">${APPROXIMATE_UTILITIES}</p>`}
     <footer>Precision ${figure(score.precision)}, recall ${figure(score.recall)}, F1 ${figure(score.f1)}.
       Scored by cowproxy with profile ${score.profile}, version ${score.version}.</footer>`;
   return page({ title: `${score.session} against ${score.truth}`, body, back, styles: SESSION_STYLES });

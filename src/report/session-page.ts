@@ -11,10 +11,10 @@ export function sessionPage(recording: Recording, changes: readonly RowChange[],
   const body = html`
     <h1>${recording.session}</h1>
     <p class="muted">${counted(changes.length, 'row')} changed in ${counted(recording.operations.length, 'operation')}.</p>
-    <h2>Operations</h2>
-    ${operationList(recording)}
     ${changes.length > 0 && html`<h2>Rows</h2>`}
     ${changes.slice(0, MAX_ROWS).map(changeCard)}
-    ${rowsLeftOut(changes.length)}`;
+    ${rowsLeftOut(changes.length)}
+    <h2>Operations</h2>
+    ${operationList(recording)}`;
   return page({ title: recording.session, body, back, styles: SESSION_STYLES });
 }

@@ -35,7 +35,7 @@ summary { cursor: pointer }
 .badge { display: inline-block; padding: .1em .65em; border-radius: 1em; background: var(--tint); color: var(--tone);
   font-size: .8rem; font-weight: 600; letter-spacing: 0; white-space: nowrap }
 .meter { display: block; height: 5px; min-width: 3rem; border-radius: 3px; background: var(--line); overflow: hidden }
-.meter span { display: block; height: 100%; background: var(--tone) }
+.meter span { display: block; height: 100%; background: var(--tone, var(--accent)) }
 table { width: 100%; border-collapse: collapse }
 th, td { padding: .5rem .9rem; text-align: left; vertical-align: top }
 thead th { color: var(--muted); font-size: .8rem; font-weight: 500 }
@@ -63,7 +63,7 @@ export const SESSION_STYLES = `
 .finding { display: grid; grid-template-columns: 9.5rem 1fr; gap: .25rem .75rem; align-items: baseline }
 .finding .badge { justify-self: start }
 .finding a { margin-left: .4rem; font-size: .85rem; white-space: nowrap }
-.chart { margin: 0 0 .75rem; padding: .8rem 1.5rem 2.25rem 3rem }
+.chart { margin: .75rem 0 0; padding: .8rem 1.5rem 2.25rem 3rem }
 .chart figcaption { margin: 0 0 1rem -2rem; color: var(--muted); font-size: .85rem }
 .chart svg { display: block; width: 100%; height: 9rem; overflow: visible }
 .chart text { fill: var(--muted); font-size: 12px }
@@ -71,12 +71,13 @@ export const SESSION_STYLES = `
 .chart path { fill: none; stroke: var(--accent); stroke-width: 2; vector-effect: non-scaling-stroke }
 .chart .area { fill: var(--accent); fill-opacity: .09; stroke: none }
 .chart circle { fill: var(--tone); stroke: var(--card); stroke-width: 2 }
-.step { display: grid; grid-template-columns: 2rem 1fr 5rem 5rem; gap: .5rem; align-items: baseline }
+.step { display: grid; grid-template-columns: minmax(2rem, auto) 1fr 5rem 5rem; gap: .5rem; align-items: baseline }
 .step .number { color: var(--tone, inherit) }
 .heading { color: var(--muted); font-size: .8rem }
-.list details { margin: .1rem 0 0 2.5rem; font-size: .88rem }
-.list details summary { color: var(--muted) }
-.statement { margin-top: .4rem; padding: .45rem .7rem; border-radius: 6px; background: var(--tint) }
+.step small { color: var(--muted); white-space: nowrap }
+summary.step small::after { content: " ▸" }
+[open] > summary.step small::after { content: " ▾" }
+.statement { margin: .4rem 0 0 2.5rem; padding: .45rem .7rem; border-radius: 6px; background: var(--tint) }
 .statement small { color: var(--tone) }
 .row { margin-top: .75rem; overflow: hidden }
 .row header { display: flex; flex-wrap: wrap; gap: .25rem .6rem; align-items: baseline; padding: .6rem .9rem }
@@ -95,8 +96,8 @@ footer { margin-top: 2.5rem; color: var(--muted); font-size: .85rem }
 @media (max-width: 40rem) {
   .tiles { grid-template-columns: 1fr 1fr }
   .finding { grid-template-columns: 1fr }
-  .step { grid-template-columns: 1.5rem 1fr 3rem 3.4rem }
-  .list details { margin-left: 2rem }
+  .step { grid-template-columns: minmax(1.5rem, auto) 1fr 3rem 3.4rem }
+  .statement { margin-left: 0 }
   .row table { font-size: .82rem }
   .row thead th:first-child { width: 27% }
   .row .number { display: none }

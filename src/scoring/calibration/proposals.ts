@@ -146,7 +146,7 @@ function ignoredColumns(disagreement: Disagreement): Proposal[] {
   });
 }
 
-/** Looks for a value that all the unmatched inserts hold and no matched one does. NULL is the likeliest mark. */
+/** Looks for a value that all the unmatched inserts hold and some matched one does not. NULL is the likeliest mark. */
 function ignoredRows({ table, rows }: Disagreement): Proposal[] {
   const strays = unmatched(rows);
   const kept = rows.filter(({ status, kind }) => status === 'matched' && kind === 'insert');
@@ -154,12 +154,13 @@ function ignoredRows({ table, rows }: Disagreement): Proposal[] {
   const marks = table.compared.flatMap(({ name, type }) => {
     const [value = null, ...others] = new Set(strays.map((row) => valuesOf(row)[name] ?? null));
     const distinct =
-      others.length === 0 && !clockFor(type) && kept.every((row) => (valuesOf(row)[name] ?? null) !== value);
+      others.length === 0 && !clockFor(type) && kept.some((row) => (valuesOf(row)[name] ?? null) !== value);
     return distinct ? [{ name, value }] : [];
   });
   const mark = marks.find(({ value }) => !value) ?? marks[0];
   if (!mark) return [];
-  const evidence = `${mark.name} is ${quoteValue(mark.value)} in the ${counted(strays.length, 'row')} that only one recording inserts, and in none of the ${kept.length} that both do.`;
+  const spared = kept.filter((row) => (valuesOf(row)[mark.name] ?? null) !== mark.value);
+  const evidence = `${mark.name} is ${quoteValue(mark.value)} in the ${counted(strays.length, 'row')} that only one recording inserts. The rule keeps ${counted(spared.length, 'row')} that both insert.`;
   return [{ rules: { ignore: { rows: [{ table: nameIn(table), where: { [mark.name]: mark.value } }] } }, evidence }];
 }
 

@@ -1,6 +1,7 @@
 // Reads the table and the predicate out of a statement. It is best effort: the parser knows only part of SQL.
 import { createRequire } from 'node:module';
-import type { Expr, From, Statement } from 'pgsql-ast-parser';
+import type { Expr, Statement } from 'pgsql-ast-parser';
+import { literal } from '../../quote.js';
 import type { Value } from '../recording.js';
 import { tableName } from '../rows/shapes.js';
 
@@ -15,67 +16,66 @@ export interface Search {
   readonly predicate: string;
 }
 
+/** Quoted text comes first, so that nothing inside it is taken for one of the others. */
+const TOKEN = /'[^']*'|"[^"]*"|[()]|\$\d+|\s+/g;
+
 export function explainSearch(text: string, parameters: readonly Value[] = []): Search | undefined {
   if (text.length > MAX_LENGTH) return undefined;
+  let parts: Parts | undefined;
   try {
-    const { table, where } = partsOf(parser().parseFirst(text));
-    if (!table) return undefined;
-    const predicate = where ? print(withParameters(where, parameters)) : 'any row';
-    return { table: tableName({ schema: table.schema ?? 'public', table: table.name }), predicate };
+    parts = partsOf(parser().parse(text, { locationTracking: true })[0]);
   } catch {
     return undefined;
   }
+  if (!parts) return undefined;
+  const conditions = parts.conditions.flatMap((condition) =>
+    condition ? [asWritten(condition, text, parameters)] : [],
+  );
+  return {
+    table: tableName({ schema: parts.table.schema ?? 'public', table: parts.table.name }),
+    predicate: conditions.length > 1 ? `(${conditions.join(') AND (')})` : (conditions[0] ?? 'any row'),
+  };
 }
 
 interface Parts {
-  readonly table?: { readonly schema?: string; readonly name: string } | undefined;
-  readonly where?: Expr | null | undefined;
+  readonly table: { readonly schema?: string; readonly name: string };
+  readonly conditions: readonly (Expr | null | undefined)[];
 }
 
-function partsOf(statement: Statement): Parts {
-  switch (statement.type) {
-    case 'select':
-      return partsOfSelect(statement.from?.[0], statement.where);
+function partsOf(statement: Statement | undefined): Parts | undefined {
+  switch (statement?.type) {
+    case 'select': {
+      const from = statement.from?.[0];
+      if (from?.type === 'statement') return narrowed(partsOf(from.statement), [statement.where]);
+      return from?.type === 'table' ? { table: from.name, conditions: [statement.where] } : undefined;
+    }
     case 'update':
-      return { table: statement.table, where: statement.where };
+      return { table: statement.table, conditions: [statement.where] };
     case 'delete':
-      return { table: statement.from, where: statement.where };
+      return { table: statement.from, conditions: [statement.where] };
     case 'with': {
       const outer = partsOf(statement.in);
-      const source = statement.bind.find(({ alias }) => alias.name === outer.table?.name);
-      return source ? narrowed(partsOf(source.statement), outer.where) : outer;
+      const source = statement.bind.find(({ alias }) => alias.name === outer?.table.name);
+      return outer && source ? narrowed(partsOf(source.statement), outer.conditions) : outer;
     }
     default:
-      return {};
+      return undefined;
   }
 }
 
-function partsOfSelect(from: From | undefined, where: Parts['where']): Parts {
-  if (from?.type === 'statement') return narrowed(partsOf(from.statement), where);
-  return from?.type === 'table' ? { table: from.name, where } : {};
+function narrowed(inner: Parts | undefined, conditions: Parts['conditions']): Parts | undefined {
+  return inner && { table: inner.table, conditions: [...inner.conditions, ...conditions] };
 }
 
-function narrowed({ table, where: left }: Parts, right: Parts['where']): Parts {
-  return { table, where: left && right ? { type: 'binary', op: 'AND', left, right } : (left ?? right) };
-}
-
-function withParameters(where: Expr, parameters: readonly Value[]): Expr {
-  const mapper = parser().astMapper(() => ({
-    parameter(parameter) {
-      const value = parameters[Number(parameter.name.slice(1)) - 1];
-      if (value === undefined) return parameter;
-      return value === null ? { type: 'null' } : { type: 'string', value };
-    },
-  }));
-  return mapper.expr(where) ?? where;
-}
-
-/** The library brackets every operand. People read a chain of conditions more easily without that. */
-function print(expression: Expr, within?: string): string {
-  if (expression.type !== 'binary') return parser().toSql.expr(expression).trim();
-  const { op, left, right } = expression;
-  const isConnective = op === 'AND' || op === 'OR';
-  const text = `${print(left, op)} ${op} ${print(right, op)}`;
-  const bare = within === undefined || (isConnective ? within === op : within === 'AND' || within === 'OR');
-  return bare ? text : `(${text})`;
+/** In the app's own words, with parameters filled in. The parser's range leaves out brackets at either end. */
+function asWritten({ _location: range }: Expr, statement: string, parameters: readonly Value[]): string {
+  let depth = 0;
+  let unopened = 0;
+  const text = statement.slice(range?.start, range?.end).replace(TOKEN, (token) => {
+    if (token === '(') depth++;
+    if (token === ')') unopened = Math.max(unopened, -(--depth));
+    const value = token.startsWith('$') ? parameters[Number(token.slice(1)) - 1] : undefined;
+    return value === undefined ? token.trim() || ' ' : literal(value);
+  });
+  return `${'('.repeat(unopened)}${text}${')'.repeat(depth + unopened)}`;
 }
