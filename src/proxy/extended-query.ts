@@ -1,12 +1,11 @@
-import type { Refusal } from '../rewrite/plan.js';
 import type { Raw } from '../wire/body.js';
 import type { Frame } from '../wire/frames.js';
-import { parse, readBind, readExecute, readParse, readTarget } from '../wire/frontend.js';
+import { closeStatement, parse, readBind, readExecute, readParse, readTarget } from '../wire/frontend.js';
 import { Description } from './description.js';
 import type { Parts } from './parts.js';
 import { OWN_NAME } from './pipeline.js';
 import type { Prepared } from './prepared.js';
-import * as refusals from './refusals.js';
+import { PORTAL_LEFT_BEHIND } from './refusals.js';
 import { Request, type Step, sqlOf } from './request.js';
 import { NO_SQL } from './source.js';
 import type { Task } from './task.js';
@@ -61,12 +60,12 @@ export class ExtendedQuery {
 
   /** A portal that was never bound is a cursor, which DECLARE has planned. */
   *execute(frame: Frame): Task {
-    const { pipeline, binder, prepared } = this.parts;
+    const { pipeline, binder, planner, prepared } = this.parts;
     const portal = this.portals.get(readExecute(frame));
     const step = portal?.step;
     yield* binder.settle(portal?.statement?.source.trace);
     if (portal && portal.token !== binder.binding.token && !step?.effects.transaction) {
-      this.refuse(refusals.PORTAL_LEFT_BEHIND);
+      this.fail(planner.refused(NO_SQL, PORTAL_LEFT_BEHIND));
     }
     if (step) binder.expect(step);
     pipeline.send(frame, new Request('execute', 'client', step && [step], step && prepared.changeBy(step)));
@@ -86,22 +85,19 @@ export class ExtendedQuery {
     if (this.portals.size > 0) this.portals.clear();
   }
 
-  /** If the statement cannot run, the server is made to fail first, and so skips the client's message. */
   private *ready(name: Raw): Task<Ready> {
-    const { binder, prepared, planner, state } = this.parts;
+    const { binder, prepared, planner, pipeline } = this.parts;
     const statement = yield* prepared.find(name);
     yield* binder.settle(statement?.source.trace);
-    if (!statement && !planner.inProduction) this.refuse(refusals.unknownStatement(state.encoding.decode(name)));
+    // If the server has one by this name, a function prepared it, and it must not run as it was written.
+    if (!statement && !planner.inProduction) pipeline.send(closeStatement(name), new Request('close', 'quiet'));
     let step = statement && (yield* prepared.refresh(name, statement));
     if (step?.effects.executes !== undefined) step = yield* prepared.follow(step);
     if (step?.plan?.refusal) this.fail(step);
     return { statement, step };
   }
 
-  private refuse(refusal: Refusal): void {
-    this.fail(this.parts.planner.refused(NO_SQL, refusal));
-  }
-
+  /** Makes the server fail, so that it skips the client's message. */
   private fail(step: Step): void {
     const { pipeline, state } = this.parts;
     pipeline.send(parse(OWN_NAME, state.encoding.encode(sqlOf(step))), new Request('parse', 'quiet', [step]));

@@ -66,7 +66,7 @@ export function unreadable(encoding: string): Refusal {
 export function unknownStatement(name: string): Refusal {
   return {
     code: '26000',
-    message: name ? `prepared statement "${name}" does not exist` : 'unnamed prepared statement does not exist',
+    message: `prepared statement "${name}" does not exist`,
     hint: 'A session can run only statements that the client itself prepared, and none that a function did.',
   };
 }

@@ -302,6 +302,9 @@ describe('while bound', () => {
       await client.query(`DO $$ BEGIN EXECUTE 'PREPARE hidden AS ${READ}'; END $$`);
       await client.query(`SET cow.session = 'left'`);
       await expect(client.query('EXECUTE hidden')).rejects.toMatchObject({ code: '26000' });
+      // The driver binds without parsing a statement that it believes to be prepared.
+      client.connection.parsedStatements.hidden = READ;
+      await expect(client.query({ name: 'hidden', text: READ })).rejects.toMatchObject({ code: '26000' });
     }));
 
   test('result columns name the real table', async () => {

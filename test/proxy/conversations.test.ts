@@ -1,8 +1,6 @@
 // Each conversation is held with plain PostgreSQL and with the proxy, and the replies must be the same.
-import fc from 'fast-check';
-import { afterAll, expect, describe as group, test } from 'vitest';
-import { createDatabase, using } from '../support/database.js';
-import { body, createStage, fresh, NOTES } from './support/proxy.js';
+import { afterAll, describe as group, test } from 'vitest';
+import { createPair, READ, runNamed, simple } from './support/conversation.js';
 import {
   bind,
   close,
@@ -16,60 +14,11 @@ import {
   query,
   run,
   SYNC,
-  transcript,
   typed,
-  WireClient,
 } from './support/wire-client.js';
 
-const RESTORE = `
-  DELETE FROM notes; INSERT INTO notes VALUES (1, 'base');
-  DELETE FROM archive.notes; INSERT INTO archive.notes VALUES (1, 'archived')`;
-const CONTENTS = query('SELECT * FROM public.notes UNION ALL SELECT * FROM archive.notes ORDER BY 1, 2');
-
-const [stage, plain] = await Promise.all([createStage(), createDatabase(NOTES)]);
-const proxy = await stage.proxy();
-const passing = await stage.proxy({ unbound: 'pass' });
-afterAll(() => Promise.all([stage.stop(), plain.drop()]));
-
-/** A string among the messages says to wait for a reply of each of its types. */
-async function hold(url, parameters, conversation) {
-  const client = await WireClient.connect(url, parameters);
-  const replies = [];
-  let unsent = [];
-  for (const item of [...conversation.flat(4), query('ROLLBACK'), 'Z', CONTENTS, 'Z']) {
-    if (typeof item !== 'string') {
-      unsent.push(item);
-      continue;
-    }
-    client.send(unsent);
-    unsent = [];
-    for (const type of item) replies.push(...(await client.until(type)));
-  }
-  client.end();
-  // Each database has oids of its own, and so has each temporary table.
-  const withoutOids = (text) => text.replace(/(id|body|memo)\0[\s\S]{4}/g, '$1');
-  return transcript(replies.map((reply) => (reply.type === 'T' ? { ...reply, body: withoutOids(reply.body) } : reply)));
-}
-
-async function oracle(conversation) {
-  await using(plain.url, {}, (client) => client.query(RESTORE));
-  return hold(plain.url, {}, conversation);
-}
-
-async function expectSameInSession(conversation) {
-  expect(await hold(proxy.url, { 'cow.session': fresh() }, conversation)).toEqual(await oracle(conversation));
-  expect(await using(stage.upstream, {}, body)).toBe('base');
-}
-
-async function expectSameInProduction(conversation) {
-  const replies = await hold(passing.url, {}, conversation);
-  await using(stage.upstream, {}, (client) => client.query(RESTORE));
-  expect(replies).toEqual(await oracle(conversation));
-}
-
-const simple = (...texts) => texts.map((text) => [query(text), 'Z']);
-const runNamed = (statement, values = []) => [bind({ statement, values }), execute()];
-const READ = 'SELECT body FROM notes ORDER BY id';
+const pair = await createPair();
+afterAll(pair.stop);
 
 const CONVERSATIONS = {
   'an empty query': [simple('', ' ', '-- nothing', ';'), run(''), SYNC, 'Z'],
@@ -244,74 +193,8 @@ const CONVERSATIONS = {
 };
 
 group.each([
-  ['in a session', expectSameInSession],
-  ['passed to production', expectSameInProduction],
+  ['in a session', pair.expectSameInSession],
+  ['passed to production', pair.expectSameInProduction],
 ])('%s', (_, expectSame) => {
   test.each(Object.entries(CONVERSATIONS))('%s', (_, conversation) => expectSame(conversation));
-
-  const statement = fc.constantFrom(
-    READ,
-    READ,
-    READ,
-    `UPDATE notes SET body = body || '+'`,
-    `INSERT INTO notes VALUES (2, 'two')`,
-    'DELETE FROM notes WHERE id = 2',
-    'SELECT 1/0',
-    'SELECT nosuch FROM notes',
-    'BEGIN',
-    'BEGIN',
-    'COMMIT',
-    'ROLLBACK',
-    'SET search_path = archive',
-    'RESET search_path',
-    `SELECT set_config('search_path', 'archive', true) IS NULL`,
-    `PREPARE a AS ${READ}`,
-    'DEALLOCATE a',
-    'DEALLOCATE ALL',
-    'RESET ALL',
-  );
-  const name = fc.constantFrom('a', 'b');
-  const extended = fc.oneof(
-    { weight: 4, arbitrary: statement.map((text) => ({ run: text })) },
-    fc.record({ parse: name, text: fc.constantFrom(READ, 'SELECT body FROM notes, nosuch') }),
-    fc.record({ bind: name }),
-    fc.record({ close: name }),
-  );
-  const alone = fc.constantFrom(
-    'SAVEPOINT s',
-    'ROLLBACK TO s',
-    'EXECUTE a',
-    'EXECUTE b',
-    'DISCARD ALL',
-    'COMMIT AND CHAIN',
-  );
-  const batch = fc.record({
-    messages: fc.oneof(
-      fc.array(extended, { maxLength: 4 }),
-      fc.array(statement, { minLength: 1, maxLength: 4 }).map((texts) => texts.join('; ')),
-      alone,
-    ),
-    pipelined: fc.boolean(),
-  });
-  const encode = (item) => {
-    if (item.run) return run(item.run);
-    if (item.parse) return parse({ name: item.parse, text: item.text });
-    return item.bind ? runNamed(item.bind) : close({ type: 'S', name: item.close });
-  };
-
-  test('random pipelines and scripts', { timeout: 600_000 }, async () => {
-    const property = fc.asyncProperty(fc.array(batch, { minLength: 1, maxLength: 14, size: 'max' }), (batches) => {
-      let unanswered = '';
-      const conversation = batches.map(({ messages, pipelined }, i) => {
-        const sent = typeof messages === 'string' ? [query(messages)] : [...messages.flatMap(encode), SYNC];
-        unanswered += 'Z';
-        if (pipelined && i < batches.length - 1) return sent;
-        const awaited = unanswered;
-        unanswered = '';
-        return [...sent, awaited];
-      });
-      return expectSame(conversation);
-    });
-    await fc.assert(property, { seed: 20260101, numRuns: Number(process.env.COW_PROPERTY_RUNS ?? 25) });
-  });
 });

@@ -97,10 +97,3 @@ export const values = (replies) =>
   replies
     .filter(({ type }) => type === 'D')
     .map(({ body }) => body.slice(6, 6 + Buffer.from(body, 'latin1').readInt32BE(2)));
-
-/** What must be the same with and without the proxy. */
-export function transcript(replies) {
-  return replies.map(({ type, body, fields }) =>
-    fields ? `${type} ${fields.C} ${fields.P ?? ''}` : `${type} ${body}`,
-  );
-}
