@@ -12,7 +12,7 @@ import { type Column, readTables, source, type Table } from './tables.js';
 const MAX_WRITES = 200_000;
 
 /** All that a session got from the one it was forked from counts as one operation, with this number. */
-export const INHERITED = 0;
+const INHERITED = 0;
 
 export interface Operation {
   readonly number: number;
@@ -26,13 +26,16 @@ export interface Journal {
   readonly sessionId: string;
   /** With those that have no writes. */
   readonly operations: readonly Operation[];
+  /** The id behind each number. */
+  readonly ids: ReadonlyMap<number, string>;
   readonly writes: readonly Write[];
   /** The writes that have nowhere to go, because their table or a column that they changed has been dropped. */
   readonly stranded: readonly { readonly operation: number; readonly conflict: Conflict }[];
 }
 
 interface JournalRow {
-  readonly operation: number;
+  /** Null if the write is inherited. */
+  readonly operationId: string | null;
   readonly shape: number;
   readonly before: Values | null;
   readonly after: Values | null;
@@ -45,11 +48,6 @@ interface Mapping {
   readonly columns: readonly (Column | undefined)[];
 }
 
-const NUMBERED_JOURNAL = `
-  SELECT journal.*, journal.ctid AS tid, CASE WHEN inherited THEN ${INHERITED} ELSE number END AS operation
-  FROM cow.journal LEFT JOIN cow.numbered_operations($1) ON id = operation_id
-  WHERE session_id = $1`;
-
 /** With `lock`, no migration can alter the tables that the session wrote until the transaction ends. */
 export async function readJournal(
   client: pg.ClientBase,
@@ -59,10 +57,13 @@ export async function readJournal(
 ): Promise<Journal> {
   const rows = await readRows(client, session, sessionId);
   const mappings = await readMappings(client, [...new Set(rows.map((row) => row.shape))], options);
+  // Read once, because the numbers move up whenever a proxy reports an earlier operation that only read.
+  const listed = await listOperations(client, session);
+  const numbers = new Map<string | null, number>(listed.map(({ id, number }) => [id, number])).set(null, INHERITED);
   const writes: Write[] = [];
   const stranded: { operation: number; conflict: Conflict }[] = [];
   rows.forEach((row, order) => {
-    const { operation } = row;
+    const operation = numbers.get(row.operationId) as number;
     const mapping = mappings.get(row.shape) as Mapping;
     const conflict = strandedBy(mapping, row);
     if (conflict) stranded.push({ operation, conflict });
@@ -71,20 +72,31 @@ export async function readJournal(
       writes.push({ order, operation, table, before: mapped(columns, row.before), after: mapped(columns, row.after) });
   });
 
-  const inherited = rows.filter((row) => row.operation === INHERITED).length;
-  const own = (await listOperations(client, session)).map(({ number, label, writes }) => ({ number, label, writes }));
+  const inherited = rows.filter((row) => row.operationId === null).length;
+  const own = listed.map(({ number, label, writes }) => ({ number, label, writes }));
   const operations = inherited > 0 ? [{ number: INHERITED, label: 'inherited', writes: inherited }, ...own] : own;
-  return { session, sessionId, operations, writes, stranded };
+  return {
+    session,
+    sessionId,
+    operations,
+    ids: new Map(listed.map(({ number, id }) => [number, id])),
+    writes,
+    stranded,
+  };
 }
 
 export async function deleteWrites(
   client: pg.ClientBase,
-  { sessionId }: Journal,
+  { sessionId, ids }: Journal,
   operations: readonly Operation[],
 ): Promise<void> {
   await client.query(
-    `DELETE FROM cow.journal WHERE ctid = ANY (ARRAY(SELECT tid FROM (${NUMBERED_JOURNAL}) AS writes WHERE operation = ANY ($2)))`,
-    [sessionId, operations.map((operation) => operation.number)],
+    'DELETE FROM cow.journal WHERE session_id = $1 AND CASE WHEN inherited THEN $2 ELSE operation_id = ANY ($3) END',
+    [
+      sessionId,
+      operations.some(({ number }) => number === INHERITED),
+      operations.flatMap(({ number }) => ids.get(number) ?? []),
+    ],
   );
 }
 
@@ -101,7 +113,8 @@ async function readRows(client: pg.ClientBase, session: string, sessionId: strin
     );
   }
   const { rows } = await client.query<JournalRow>(
-    `SELECT operation, shape_id AS shape, before, after FROM (${NUMBERED_JOURNAL}) AS writes ORDER BY written_at, tid`,
+    `SELECT CASE WHEN NOT inherited THEN operation_id END AS "operationId", shape_id AS shape, before, after
+     FROM cow.journal WHERE session_id = $1 ORDER BY written_at, ctid`,
     [sessionId],
   );
   return rows;

@@ -8,7 +8,7 @@ import { findDependencies } from './dependencies.js';
 import { locateChanges } from './edits.js';
 import type { Write } from './histories.js';
 import type { Operation } from './journal.js';
-import { ranges, requireClosed, selectOperations } from './selection.js';
+import { awaitNumbers, ranges, requireClosed, selectOperations } from './selection.js';
 import { openSession, removeOperations } from './session.js';
 import { attempt } from './transaction.js';
 
@@ -21,6 +21,7 @@ export interface Undone {
 
 /** Takes the writes of some operations out of a session. Production is only read. */
 export async function undoOperations(db: Database, session: string, selectors: readonly string[]): Promise<Undone> {
+  await awaitNumbers();
   const undone = await attempt(db, 'write', async (client) => {
     const journal = await openSession(client, session, { session: true, tables: false });
     const operations = selectOperations(journal, selectors);
