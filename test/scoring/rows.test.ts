@@ -203,6 +203,16 @@ describe('pairing', () => {
     expect(result.counts).toEqual({ matched: 2, missing: 1, extra: 1 });
   });
 
+  test('links between equal rows are not taken on trust', () => {
+    const links = shape(
+      'links',
+      { a: 'integer', b: 'integer' },
+      { key: ['a', 'b'], references: { a: 'issues', b: 'issues' } },
+    );
+    const graph = (next) => next.flatMap((b, a) => [created(a, 'Same'), insert(links, { a, b })]);
+    expect(score(agent(graph([1, 0, 3, 2])), truth(graph([1, 2, 3, 0]))).pass).toBe(false);
+  });
+
   test('a wrong insert gets credit until the right one displaces it', () => {
     const result = score(agent(created(8, 'Alpine'), created(9, 'Alpha')), truth(created(1, 'Alpha')));
     expect(result.operations.map(({ struct, content }) => [struct, content])).toEqual([

@@ -3,7 +3,7 @@ import { groupBy, zip } from '../collections.js';
 import type { ValueComparer } from '../compare/values.js';
 import type { Change } from '../rows/changes.js';
 import { literalOf, tokenOf } from '../rows/images.js';
-import type { Table } from '../rows/tables.js';
+import type { Column, Table } from '../rows/tables.js';
 import { assign, type Weigh } from './assignment.js';
 import { kinshipUnder } from './kinship.js';
 import { Pairs } from './pairs.js';
@@ -27,6 +27,14 @@ export function bearsOnPairing({ kind, changed }: Change): boolean {
 export function pairInserts(truth: readonly Change[], agent: readonly Change[], values: ValueComparer): Pairs {
   const pairs = new Pairs(new References(truth, agent), values);
   pairTwins(truth, agent, pairs);
+  // Colours cannot tell two triangles from a hexagon. A wrong link lowers a row's similarity, unless it is in the key.
+  for (const row of truth) {
+    const twin = pairs.partner(row);
+    if (!twin || row.table.generatedKey) continue;
+    const agrees = (column: Column): boolean =>
+      column.targets.length === 0 || pairs.columnSimilarity(column, row, twin) !== 0;
+    if (!row.table.identifying.every(agrees)) for (const change of [row, twin]) pairs.remove(change);
+  }
 
   const leftIn = (changes: readonly Change[]) =>
     groupBy(pairs.unpaired(changes.filter(({ kind }) => kind === 'insert')), ({ table }) => table);

@@ -48,8 +48,8 @@ export const agentCowMethod: Method = {
 };
 
 function comparedColumns({ columns, key }: Table): Column[] {
-  const isTime = ({ name, type }: Column): boolean =>
-    type === 'date' || isTimestampType(type) || TIME_COLUMN.test(name);
+  const isTime = ({ name, type, comparison }: Column): boolean =>
+    type === 'date' || isTimestampType(type) || TIME_COLUMN.test(name) || comparison === 'clock';
   return columns.filter((column) => column.shared && !column.ignored && !key.includes(column) && !isTime(column));
 }
 
