@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { COWPROXY, report, withStack } from '../support/stack.mjs';
+import { agents as scripts } from './agents.mjs';
 import { prepareRedmine } from './app.mjs';
 import { workflows } from './workflows.mjs';
 
@@ -19,7 +20,7 @@ function expectedFindings(surface, agent, { find, slip }) {
 
 function checkFindings(surface) {
   const { agents, trials } = JSON.parse(fs.readFileSync(`runs/${surface}/results.json`, 'utf8'));
-  for (const { agent, outcomes } of agents) {
+  for (const { agent, outcomes } of agents.filter(({ agent }) => agent in scripts)) {
     const own = trials.filter((trial) => trial.agent === agent);
     const surprises = own.filter(({ workflow, outcome, findings }) => {
       const expected = expectedFindings(surface, agent, workflows[workflow]);
@@ -53,7 +54,9 @@ await withStack(prepareRedmine, async ({ app, production, startCowproxy }) => {
   await cowproxy(['eval', 'suite.yaml', '--out', 'runs/after', ...again], { TOOL_SURFACE: 'after' });
   await cowproxy(['compare', 'runs/before', 'runs/after']);
 
-  console.log(`\nThese agents are scripts: the figures say nothing about any model. Reports: ${process.cwd()}/runs`);
+  console.log(
+    `\nThe agents below are scripts: their figures say nothing about any model. Reports: ${process.cwd()}/runs`,
+  );
   checkFindings('before');
   checkFindings('after');
 });

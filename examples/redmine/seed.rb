@@ -56,6 +56,9 @@ IssueRelation.create!(issue_from: Issue.find(1), issue_to: Issue.find(14), relat
 [Issue, Project, TimeEntry, User, Version].each do |model|
   model.update_all(created_on: '2024-03-04 09:00', updated_on: '2024-03-04 09:00')
 end
+
+# Redmine would otherwise make these on first sight, in each session anew.
 admin.pref.save!
+users.each_value(&:api_key)
 
 puts Token.create!(user: admin, action: 'api').value

@@ -51,7 +51,7 @@ export async function runSuite(db: Database, suite: Suite, options: RunOptions):
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal]);
 
-  await Harness.using(db, suite, signal, async (harness) => {
+  return Harness.using(db, suite, signal, async (harness) => {
     await saveJson(planPath(directory), plan);
     await rm(resultsPath(directory), { force: true });
     const queue = trials.values();
@@ -72,8 +72,8 @@ export async function runSuite(db: Database, suite: Suite, options: RunOptions):
     // Every lane must have stopped before the harness tidies up.
     await Promise.all(suite.lanes.map((lane) => work(lane).catch((error: unknown) => failure.abort(error))));
     signal.throwIfAborted();
+    return publishResults(directory, plan, suite, scored);
   });
-  return publishResults(directory, plan, suite, scored);
 }
 
 /** Scores a stored run again, with the truths, rules and thresholds that its suite has now. */

@@ -81,3 +81,10 @@ test('the Redmine suite has a script for each of its twenty workflows', async ()
     Object.entries(workflows).map(([name, { setup }]) => [name, Boolean(setup)]),
   );
 });
+
+test('a model is offered every Redmine tool but the one that takes filters', async () => {
+  const { toolsFor } = await import('../../examples/redmine/tools.mjs');
+  const { tools } = await import('../../examples/redmine/model-tools.mjs');
+  const offered = Object.keys(tools).filter((name) => typeof tools[name].run === 'function');
+  expect(['list', ...offered]).toEqual(Object.keys(toolsFor()));
+});
