@@ -72,8 +72,12 @@ export class SimpleQuery {
 
     const last = steps.at(-1);
     const change = last && prepared.changeBy(last);
-    // Should one of the messages that went ahead fail, the server would skip the Query and never answer it.
-    if (pipeline.speaksForClient) yield* pipeline.drain();
+    if (pipeline.speaksForClient) {
+      // Should one of the messages that went ahead fail, the server would skip the Query and never answer it.
+      yield* pipeline.drain();
+      // PostgreSQL 18 does not commit a Query of one statement that follows an Execute with no Sync between them.
+      pipeline.syncOwn();
+    }
     if (pipeline.skipping) {
       change?.undo();
       return pipeline.send(serialize.sync(), new Request('sync'));

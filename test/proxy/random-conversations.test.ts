@@ -98,11 +98,7 @@ test(
           'RESET ALL',
           READ,
         ];
-        const heard = async (url, edit) => {
-          const replies = await hold(url, {}, [conversationOf(drawn, edit), simple(...contents.map(edit))]);
-          // PostgreSQL 18 reports search_path.
-          return replies.filter((reply) => !reply.startsWith('S '));
-        };
+        const heard = (url, edit) => hold(url, {}, [conversationOf(drawn, edit), simple(...contents.map(edit))]);
         expect(await heard(pair.url, numbered)).toEqual(
           await heard(pair.plainUrl, (text) => numbered(text).replaceAll('cow.session', 'search_path')),
         );

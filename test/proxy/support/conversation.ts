@@ -27,9 +27,13 @@ export async function hold(url, parameters, conversation) {
     for (const type of item) replies.push(...(await client.until(type)));
   }
   client.end();
-  return replies.map(({ type, body, fields }) => {
+  // A ParameterStatus may come at any time, so only what is known by each ReadyForQuery counts.
+  const reported = new Map(client.greeting.filter(({ type }) => type === 'S').map(({ body }) => body.split('\0')));
+  return replies.flatMap(({ type, body, fields }) => {
+    if (type === 'S') reported.set(...body.split('\0'));
+    if (type === 'Z') return `Z ${body} ${reported.get('client_encoding')}`;
     if (fields) return `${type} ${fields.C} ${fields.P ?? ''}`;
-    return `${type} ${type === 'T' ? body.replace(/(id|body|memo)\0.{4}/gs, '$1') : body}`;
+    return type === 'S' ? [] : `${type} ${type === 'T' ? body.replace(/(id|body|memo)\0.{4}/gs, '$1') : body}`;
   });
 }
 
