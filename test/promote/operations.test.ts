@@ -118,6 +118,16 @@ describe('promoting', () => {
     expect(await scene.promote({ expect: fingerprint, operations: ['1'] })).toMatchObject({ applied: true });
   });
 
+  test('a session past the limit is refused', async () => {
+    await scene.inSession(UNRELATED);
+    const ofSession = `cow.journal WHERE session_id = (SELECT id FROM cow.sessions WHERE name = '${scene.name}')`;
+    await scene.production.query(
+      `INSERT INTO cow.journal SELECT journal.* FROM generate_series(1, 200000), ${ofSession}`,
+    );
+    await expect(scene.promote()).rejects.toMatchObject({ kind: 'too-large' });
+    await scene.production.query(`DELETE FROM ${ofSession}`);
+  });
+
   test('a sealed session is refused, and a fork of it brings what it inherited as operation 0', async () => {
     const [, first, second] = TIES[2];
     await scene.inSession(first);

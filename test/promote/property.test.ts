@@ -98,6 +98,7 @@ describe.each(['superuser', 'owner'])('promoted by the %s', (role) => {
       const { conflicts } = await scene.promote({ operations: [...picked].map(String) });
       // Only these two tie operations in ways that comparing values does not show.
       expect(conflicts.filter(({ detail }) => !/people_email|no_overlap/.test(detail))).toEqual([]);
+      await scene.expectLikeClone(scene.session);
       await promoted({});
       await scene.expectLikeClone();
     });

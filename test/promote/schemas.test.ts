@@ -90,15 +90,14 @@ describe.each(['superuser', 'owner'])('promoted by the %s', (role) => {
     expect(await scene.promote()).toMatchObject({ applied: false, conflicts: [{ kind }] });
   });
 
-  test.runIf(role === 'owner')(
-    'a policy that binds the owner is an error, and hides no row from the checks',
-    async () => {
-      await scene.inSession(`UPDATE ONLY animals SET name = 'lion'`);
-      const before = await contents(scene.production);
-      await scene.production.query('ALTER TABLE animals ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY');
-      await expect(scene.promote()).rejects.toMatchObject({ remedy: expect.stringContaining('BYPASSRLS') });
-      await scene.production.query('ALTER TABLE animals DISABLE ROW LEVEL SECURITY');
-      expect(await contents(scene.production)).toEqual(before);
-    },
-  );
+  if (role === 'superuser') return;
+
+  test('a policy that binds the owner is an error, and hides no row from the checks', async () => {
+    await scene.inSession(`UPDATE ONLY animals SET name = 'lion'`);
+    const before = await contents(scene.production);
+    await scene.production.query('ALTER TABLE animals ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY');
+    await expect(scene.promote()).rejects.toMatchObject({ remedy: expect.stringContaining('BYPASSRLS') });
+    await scene.production.query('ALTER TABLE animals DISABLE ROW LEVEL SECURITY');
+    expect(await contents(scene.production)).toEqual(before);
+  });
 });
