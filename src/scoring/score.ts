@@ -90,7 +90,7 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
     counts: { matched, missing: truth.length - matched, extra: agent.length - matched },
     operations,
     exactUtilities,
-    findings: findingsOf({ recording, tables, diff, detours, pass }),
+    findings: findingsOf({ recording, truth: truthRecording, writers: session.operations, tables, diff, detours }),
     warnings: [...shapeWarnings(tables.values()), ...driftWarnings(truthSession.histories, session.histories)],
     diff,
     detours,

@@ -102,9 +102,9 @@ export function parseRecording(text: string, source = 'the session file'): Recor
   } catch (error) {
     throw damaged(`it is not JSON (${(error as Error).message})`);
   }
-  if (json?.format !== FORMAT) throw damaged('it is not a session file');
+  if (json?.format !== FORMAT || typeof json.version !== 'number') throw damaged('it is not a session file');
   if (json.version !== VERSION) {
-    const message = `${source} has format version ${JSON.stringify(json.version)}, and this cowproxy reads ${VERSION}`;
+    const message = `${source} has format version ${json.version}, and this cowproxy reads ${VERSION}`;
     throw new CowproxyError('invalid', message, 'Upgrade cowproxy.');
   }
   const { data: file, error } = fileSchema.safeParse(json);

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { explainSearch } from '../../src/scoring/findings/search.js';
 import { score } from '../../src/scoring/index.js';
 import { agent, close, comments, insert, issue, issues, remove, reopen, truth, update } from './recordings.js';
 
@@ -75,6 +74,20 @@ test("a search for words is not drowned by the app's own look-ups", () => {
   expect(result.findings[1]).toMatchObject({ table: 'labels', predicate: "label = 'defect'" });
 });
 
+test('look-ups that the truth makes too, or that lead up to a write, are routine', () => {
+  const lookUp = search('SELECT 1 FROM issues WHERE parent_id = $1');
+  const kinds = (done, wanted) => findings(done, wanted).map(([kind]) => kind);
+  expect(kinds(agent(lookUp), truth(close(1)))).toEqual(['did-nothing', 'empty-search']);
+  expect(kinds(agent(lookUp), truth(lookUp, close(1)))).toEqual(['did-nothing']);
+  expect(kinds(agent({ ...lookUp, writes: [close(2)] }), truth(close(1)))).toEqual(['wrong-row']);
+});
+
+test('a long predicate is quoted from its search for words', () => {
+  const checks = Array.from({ length: 10 }, (_, n) => `EXISTS (SELECT 1 FROM grants WHERE kind = ${n})`).join(' AND ');
+  const done = agent(search(`SELECT * FROM issues WHERE ${checks} AND title ILIKE '%done%'`));
+  expect(findings(done, truth(close(1)))[1][2]).toMatch(/^Searched issues for title ILIKE '%done%' AND EXISTS/);
+});
+
 test('a statement that cannot be read is quoted instead', () => {
   const [, finding] = score(agent(search('TABLE\n issues')), truth(close(1))).findings;
   expect(finding).toMatchObject({ message: 'Searched with TABLE issues and found nothing.', table: null });
@@ -91,11 +104,11 @@ test.each([
     't',
     `"t"."name" IN ('a', 'b') AND LOWER("t"."Title") LIKE '%x%'`,
   ],
-  ['SELECT * FROM (SELECT * FROM t WHERE a = 1) s WHERE b = 2', 't', '(a = 1) AND (b = 2)'],
+  ['SELECT * FROM (SELECT * FROM t WHERE a = 1) s WHERE b = 2', 't', 'a = 1 AND b = 2'],
   ['WITH s AS (SELECT * FROM t WHERE a = 1) SELECT * FROM s', 't', 'a = 1'],
   ['UPDATE t SET a = 1 WHERE b = true', 't', 'b = true'],
-  ["SELECT 1 FROM t WHERE (a = ')')\n  AND (b = 2) LIMIT 1", 't', "(a = ')') AND (b = 2)"],
+  ["SELECT 1 FROM t WHERE (a = ')')\n  AND (b = 2) LIMIT 1", 't', "a = ')' AND b = 2"],
   ['DELETE FROM t', 't', 'any row'],
 ])('%s', (text, table, predicate) => {
-  expect(explainSearch(text)).toEqual({ table, predicate });
+  expect(score(agent(search(text)), truth(close(1))).findings[1]).toMatchObject({ table, predicate });
 });

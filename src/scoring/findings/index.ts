@@ -2,25 +2,26 @@
 import { groupBy } from '../collections.js';
 import type { Recording, Shape } from '../recording.js';
 import type { Table } from '../rows/tables.js';
-import type { Detour, Finding, RowDiff } from '../types.js';
+import type { Detour, Finding } from '../types.js';
 import { counted, describeKey, listSome } from '../wording.js';
+import { emptySearches, type SearchEvidence } from './empty-searches.js';
 import { rowFindings } from './rows.js';
-import { statementFindings } from './statements.js';
+import { failedStatements } from './statements.js';
 
-interface Evidence {
-  readonly recording: Recording;
+interface Evidence extends SearchEvidence {
   readonly tables: ReadonlyMap<Shape, Table>;
-  readonly diff: readonly RowDiff[];
   readonly detours: readonly Detour[];
-  readonly pass: boolean;
 }
 
-export function findingsOf({ recording, tables, diff, detours, pass }: Evidence): Finding[] {
+export function findingsOf(evidence: Evidence): Finding[] {
+  const { recording, tables, diff, detours } = evidence;
+  const faults = rowFindings(diff);
   return [
     ...forbiddenWrites(recording, tables),
-    ...rowFindings(diff),
+    ...faults,
     ...undoneDetours(detours),
-    ...statementFindings(recording, diff, pass),
+    ...failedStatements(recording),
+    ...emptySearches(evidence, faults),
   ];
 }
 

@@ -6,14 +6,15 @@ import type { Value } from '../recording.js';
 import { tableName } from '../rows/shapes.js';
 
 /** The parser's time grows steeply with a statement's length. */
-const MAX_LENGTH = 4000;
+const MAX_LENGTH = 8000;
 
 /** Loading it takes longer than most scores do, so that waits until there is a search to explain. */
 const parser = (): typeof import('pgsql-ast-parser') => createRequire(import.meta.url)('pgsql-ast-parser');
 
 export interface Search {
   readonly table: string;
-  readonly predicate: string;
+  /** The parts of its predicate that AND joins. */
+  readonly conditions: readonly string[];
 }
 
 /** Quoted text comes first, so that nothing inside it is taken for one of the others. */
@@ -28,13 +29,18 @@ export function explainSearch(text: string, parameters: readonly Value[] = []): 
     return undefined;
   }
   if (!parts) return undefined;
-  const conditions = parts.conditions.flatMap((condition) =>
-    condition ? [asWritten(condition, text, parameters)] : [],
-  );
-  return {
-    table: tableName({ schema: parts.table.schema ?? 'public', table: parts.table.name }),
-    predicate: conditions.length > 1 ? `(${conditions.join(') AND (')})` : (conditions[0] ?? 'any row'),
-  };
+  const conjuncts = parts.conditions.flatMap(conjunctsOf);
+  const conditions = conjuncts.map((condition) => {
+    const written = asWritten(condition, text, parameters);
+    return conjuncts.length > 1 && condition.type === 'binary' && condition.op === 'OR' ? `(${written})` : written;
+  });
+  return { table: tableName({ schema: parts.table.schema ?? 'public', table: parts.table.name }), conditions };
+}
+
+function conjunctsOf(condition: Expr | null | undefined): Expr[] {
+  if (!condition) return [];
+  const isAnd = condition.type === 'binary' && condition.op === 'AND';
+  return isAnd ? [condition.left, condition.right].flatMap(conjunctsOf) : [condition];
 }
 
 interface Parts {
