@@ -31,6 +31,26 @@ BEGIN
     WHERE indrelid = relation AND plan #> '{0,Plan,Conflict Arbiter Indexes}' ? relname);
 END $$;
 
+CREATE OR REPLACE FUNCTION cow.note_position(cursor_name text, relation oid, key text[], result record) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN set_config('cow.cursor_' || md5(cursor_name || ' ' || relation), key::text, true) IS NOT NULL;
+END $$;
+
+-- One part of the key of a cursor's current row, in the type of `example`.
+CREATE OR REPLACE FUNCTION cow.position(cursor_name text, relation oid, part integer, example anyelement) RETURNS anyelement
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  key text[] := nullif(current_setting('cow.cursor_' || md5(cursor_name || ' ' || relation), true), '');
+BEGIN
+  IF key IS NULL THEN
+    RAISE feature_not_supported USING
+      MESSAGE = format('cannot tell the current row of cursor "%s" in a cowproxy session', cursor_name),
+      HINT = 'Declare the cursor FOR UPDATE, and fetch a row first.';
+  END IF;
+  RETURN key[part];
+END $$;
+
 -- SQL that is built at run time cannot be rewritten, so it may not even mention anything that would need rewriting.
 CREATE OR REPLACE FUNCTION cow.checked_sql(statement text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -27,6 +27,8 @@ export interface Scope {
   readonly ranges: readonly Range[];
   /** Inside a CTE: adds another CTE before it, since a write can only be a CTE of the top level. */
   readonly hoist?: (cte: Fragment) => void;
+  /** For the query of a cursor: its name. */
+  readonly cursor?: string;
 }
 
 export const TOP_LEVEL: Scope = { ctes: new Set(), ranges: [] };

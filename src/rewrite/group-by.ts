@@ -119,7 +119,8 @@ function aggregateUngroupable(
     const [owner] = column === undefined ? [] : ownersOf(qualifiers, column, ranges);
     const isWholeRow = !owner && determined.some((range) => usageOf(range, { ColumnRef: reference }).wholeRow);
     if (!isWholeRow && !(owner && column && needsAggregate(owner, column))) continue;
-    const name = target && !target.name && column ? ` AS ${identifier(column)}` : '';
-    context.source.replace(span(), sql`cow.any_value(${context.source.text(span())})${name}`);
+    // The subquery keeps the name that PostgreSQL would give the output column.
+    const name = identifier(column ?? qualifiers.at(-1) ?? '');
+    context.source.replace(span(), sql`(SELECT cow.any_value(${context.source.text(span())}) AS ${name})`);
   }
 }

@@ -3,8 +3,8 @@
 import type { Span, Tokens } from './tokens.js';
 
 export type Embedded =
-  | { readonly kind: 'expression' | 'query' | 'dynamic'; readonly span: Span }
-  | { readonly kind: 'perform'; readonly span: Span }
+  | { readonly kind: 'expression' | 'perform' | 'dynamic'; readonly span: Span }
+  | { readonly kind: 'query'; readonly span: Span; readonly cursor: string | undefined }
   | { readonly kind: 'statement'; readonly span: Span; readonly into: Span | undefined };
 
 const QUERY_WORDS = ['select', 'with', 'values', 'table', 'insert', 'update', 'delete', 'merge', 'explain', '('];
@@ -57,7 +57,8 @@ function* expressions(tokens: Tokens, span: Span, separator?: string): Generator
 
 function* declaration(tokens: Tokens, span: Span): Generator<Embedded> {
   const type = { from: span.from + 1, to: tokens.find(span, ':=', '=', 'default') };
-  if (tokens.find(type, 'cursor') < type.to) yield { kind: 'query', span: after(tokens, span, 'for', 'is') };
+  if (tokens.find(type, 'cursor') < type.to)
+    yield* query(tokens, after(tokens, span, 'for', 'is'), tokens.word(span.from));
   else yield* expressions(tokens, { from: type.to + 1, to: span.to });
 }
 
@@ -72,9 +73,9 @@ function* forLoop(tokens: Tokens, header: Span): Generator<Embedded> {
   for (const bound of tokens.split({ from, to: span.to }, '..')) yield* expressions(tokens, bound, 'by');
 }
 
-function* query(tokens: Tokens, span: Span): Generator<Embedded> {
+function* query(tokens: Tokens, span: Span, cursor?: string): Generator<Embedded> {
   if (tokens.word(span.from) !== 'execute') {
-    yield { kind: 'query', span };
+    yield { kind: 'query', span, cursor };
     return;
   }
   const { execute, using } = tokens.clauses(span, ['execute', 'into', 'using']);
@@ -96,7 +97,7 @@ function* statement(tokens: Tokens, span: Span): Generator<Embedded> {
   else if (word === 'raise') yield* raise(tokens, span);
   else if (word === 'open') {
     yield* tokens.find(span, 'for') < span.to
-      ? query(tokens, after(tokens, span, 'for'))
+      ? query(tokens, after(tokens, span, 'for'), second)
       : expressions(tokens, rest(1));
   } else if (!NO_SQL.includes(word)) yield { kind: 'statement', span, into: intoClause(tokens, span) };
 }

@@ -23,6 +23,7 @@ export function restoreError(fields: ErrorFields, catalog: Catalog): ErrorFields
     restored.s = mentioned(fields.t ?? '', catalog)[0]?.schema ?? '';
     if (restored.D) restored.D = restored.D.replace(SESSION_IN_KEY, '($1)=(');
   }
+  if (fields.C === '44000' && restored.D) restored.D = withoutHiddenColumns(restored.D, catalog);
   if (fields.q && OWN_FRAME.test(fields.q)) {
     delete restored.q;
     delete restored.p;
@@ -32,6 +33,13 @@ export function restoreError(fields: ErrorFields, catalog: Catalog): ErrorFields
 
 const SESSION_IN_KEY =
   /\((?:"cow\$session"|cow\.session_range\("cow\$session"\)), (.*?)\)=\((?:[0-9a-f-]{36}|\[[-\d,]+\)), /g;
+
+/** A view's CHECK OPTION prints the whole row of the view beneath it. */
+function withoutHiddenColumns(detail: string, catalog: Catalog): string {
+  const [, shown = '', oid] = /^(.*), [^,]+, \(\d+,\d+\), \d+, \d+, (\d+), .*\)\.$/s.exec(detail) ?? [];
+  const table = catalog.byOid.get(Number(oid));
+  return table?.kind === 'table' ? `${shown.split(', ').slice(0, -table.keyCount).join(', ')}).` : detail;
+}
 
 function mentioned(text: string, catalog: Catalog): Relation[] {
   return [...text.matchAll(/\$(\d+)/g)]

@@ -21,12 +21,12 @@ export class Body {
 
   constructor(private readonly resolver: Resolver) {}
 
-  statement(text: string, refused: (raise: string) => string): string {
+  statement(text: string, refused: (raise: string) => string, cursor?: string): string {
     try {
       const context = new Context(text, this.resolver, { inRoutine: true });
       for (const { stmt } of parse(text)) {
         if (!stmt) continue;
-        rewriteStatement(context, stmt);
+        rewriteStatement(context, stmt, cursor);
         this.changesEnvironment ||= context.changesEnvironment || effectsOfNode(stmt).changesEnvironment;
         this.setsSearchPath ||= settingsSetBy(stmt).some(({ name }) => name === 'search_path');
       }
@@ -82,7 +82,7 @@ function rewriteEmbedded(body: Body, source: Source, embedded: Embedded): string
     case 'perform':
       return `PERFORM ${body.expression(textOf(from + 1, to))}`;
     case 'query':
-      return body.statement(textOf(from, to), (raise) => SELECT + raise);
+      return body.statement(textOf(from, to), (raise) => SELECT + raise, embedded.cursor);
     case 'dynamic':
       body.differs = body.usesDynamicSql = body.changesEnvironment = true;
       return `cow.checked_sql(${body.expression(textOf(from, to))})`;

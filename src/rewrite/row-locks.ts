@@ -5,6 +5,7 @@ import type { LockClauseStrength, LockWaitPolicy, ResTarget, SelectStmt } from '
 import { literal } from '../quote.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
+import { notePosition } from './current-of.js';
 import { isAggregate } from './function-call.js';
 import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
 import { hidden } from './names.js';
@@ -72,7 +73,13 @@ function obstacleToLocking(context: Context, select: SelectStmt): string | undef
   return obstacle;
 }
 
-export function rewriteRowLocks(context: Context, select: SelectStmt, ranges: readonly Range[], locks: Locks): void {
+export function rewriteRowLocks(
+  context: Context,
+  select: SelectStmt,
+  ranges: readonly Range[],
+  locks: Locks,
+  cursor: string | undefined,
+): void {
   const { source } = context;
   const clauses = clausesOf(context, select);
   if (!clauses.for || !clauses.select || !clauses.from || (select.sortClause && !clauses.order)) lost();
@@ -103,9 +110,13 @@ export function rewriteRowLocks(context: Context, select: SelectStmt, ranges: re
   const condition = recheck([...held.values()], clauses.where && source.text(clauses.where));
   const result = hidden('result');
   const latest = sql`LATERAL (SELECT ${targets(context, select, ranges, clauses)} FROM ${replayed} WHERE ${condition} OFFSET 0) AS ${result}`;
+  const notes = [...locks.keys()].flatMap((range) =>
+    cursor && range.relation ? notePosition(cursor, range.relation, pinned.row(range), result) : [],
+  );
+  const noting = notes.length > 0 ? ` WHERE ${notes.join(' AND ')}` : '';
   source.replace(
     clauses.all,
-    sql`SELECT ${result}.*${clause('into')} FROM ${list([found, ...taking, latest])}${clause('limit')}${clause('offset')}${clause('fetch')}`,
+    sql`SELECT ${result}.*${clause('into')} FROM ${list([found, ...taking, latest])}${noting}${clause('limit')}${clause('offset')}${clause('fetch')}`,
   );
 }
 

@@ -44,7 +44,7 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   visit(context, body, within(withScope, ranges));
 
   if (locks.size > 0) {
-    rewriteRowLocks(context, select, ranges, locks);
+    rewriteRowLocks(context, select, ranges, locks, outer.cursor);
     return;
   }
   hideHiddenColumns(context, select, ranges);

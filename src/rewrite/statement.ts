@@ -24,7 +24,6 @@ const QUERIES: ReadonlySet<NodeType> = new Set([
   'PrepareStmt',
   'ExecuteStmt',
   'DeallocateStmt',
-  'DeclareCursorStmt',
   'FetchStmt',
   'ClosePortalStmt',
   'VariableShowStmt',
@@ -41,9 +40,12 @@ export function parse(text: string): NonNullable<ParseResult['stmts']> {
 }
 
 /** Only what is known to stay inside a session runs. Everything else ends in `rewriteDdl`, which refuses it. */
-export function rewriteStatement(context: Context, node: Node): void {
-  if (QUERIES.has(typeOf(node))) visit(context, node, TOP_LEVEL);
-  else if ('ExplainStmt' in node) {
+export function rewriteStatement(context: Context, node: Node, cursor?: string): void {
+  if (QUERIES.has(typeOf(node))) visit(context, node, { ...TOP_LEVEL, cursor });
+  else if ('DeclareCursorStmt' in node) {
+    const { query, portalname } = node.DeclareCursorStmt;
+    visit(context, query, { ...TOP_LEVEL, cursor: portalname });
+  } else if ('ExplainStmt' in node) {
     if (node.ExplainStmt.query) rewriteStatement(context, node.ExplainStmt.query);
     context.command = undefined;
   } else if ('CallStmt' in node) {

@@ -7,11 +7,12 @@ import { type Assignment, assignedNames, assignmentsOf, typedValue } from './ass
 import type { Overlaid, WriteCommand } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
+import { atPosition } from './current-of.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
-import { findAll } from './nodes.js';
-import { invalid, raising, unsupported } from './refusal.js';
+import { as, findAll } from './nodes.js';
+import { invalid, raising } from './refusal.js';
 import { refuseOldAndNew, returning, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
 import { lost } from './tokens.js';
@@ -56,9 +57,6 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
     replaceTable(context, target, overlay(relation, 'view'));
     return;
   }
-  if (body.whereClause && 'CurrentOfExpr' in body.whereClause) {
-    unsupported('use WHERE CURRENT OF', 'Fetch the primary key and name it in the condition.');
-  }
   if (command === 'DELETE') {
     refuseOldAndNew(context, body.returningClause, [target, ...others], command);
     reportCommand(context, outer, command);
@@ -72,12 +70,13 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const clauses = tokens.clauses({ from: name.to, to: whole.to }, keywords);
   const assignments =
     command === 'UPDATE' ? assignmentsOf(context, relation, body.targetList, clauses.set ?? lost()) : [];
-  const condition = clauses.where && source.text(clauses.where);
+  const cursor = as(body.whereClause, 'CurrentOfExpr')?.cursor_name;
+  const condition = cursor ? atPosition(cursor, relation, target.alias) : clauses.where && source.text(clauses.where);
   const joined = clauses[fromKeyword];
   target.wide = true;
   source.replace(whole, [
     `UPDATE ${overlay(relation, 'rows')} AS ${identifier(target.alias)} SET `,
-    lockedSetList(context, target, relation, assignments, condition, body),
+    lockedSetList(context, target, relation, assignments, cursor ? undefined : condition, body),
     joined ? sql` FROM ${source.text(joined)}` : '',
     condition ? sql` WHERE ${withTypedRow(target, body.whereClause, condition)}` : '',
     returning(context, body.returningClause, clauses.returning, [target, ...others], body.fromClause),

@@ -1,7 +1,9 @@
 // A partitioned table stores nothing. Its functions hand each row to those of the right partition.
 
+import { literal } from '../../quote.js';
 import { MOVED } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
+import { Source } from '../../rewrite/splice.js';
 import { type Lines, type Unit, when } from '../unit.js';
 import type { Layout } from './layout.js';
 import { lockParameters, positionalKeys } from './row-lock.js';
@@ -35,7 +37,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
   const noPartition = layout.violate(
     '23514',
     `no partition of relation "${table.name}" found for row`,
-    `${layout.object('failing_row')}(cow$new)`,
+    partitionKeyDetail(layout),
   );
   const isReferenced = leaves.some(({ incoming }) => incoming.length > 0);
   const refuseMove = raising({
@@ -95,4 +97,17 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
       `RETURN 'gone';`,
     ],
   });
+}
+
+function partitionKeyDetail(layout: Layout): string {
+  const source = new Source(layout.table.partitionKey ?? '');
+  const { tokens } = source;
+  // An element may go on with a collation and an operator class.
+  const expressions = tokens.split(source.all).map(({ from }) => {
+    const name = tokens.word(from) === '(' ? from : tokens.afterName(from);
+    return source.toString(source.text({ from, to: tokens.word(name) === '(' ? tokens.after(name) : name }));
+  });
+  const values = expressions.map((expression) => `cow.shown(${layout.evaluate(expression, 'cow$new')}, 64)`);
+  const start = literal(`Partition key of the failing row contains (${expressions.join(', ')}) = (`);
+  return `${start} || concat_ws(', ', ${values.join(', ')}) || ').'`;
 }
