@@ -12,7 +12,9 @@ CREATE TABLE IF NOT EXISTS cow.installation (
   runtime_digest text,
   -- Two regular expressions, kept here for the functions in runtime/.
   own_schemas text,
-  unsafe_dynamic_sql text NOT NULL DEFAULT '(.)'
+  unsafe_dynamic_sql text NOT NULL DEFAULT '(.)',
+  -- Why units could not be built, by their keys.
+  failures jsonb NOT NULL DEFAULT '{}'
 );
 
 INSERT INTO cow.installation DEFAULT VALUES ON CONFLICT DO NOTHING;

@@ -7,7 +7,6 @@ SELECT c.oid::bigint::float8 AS oid, nspname AS schema, relname AS name, relkind
   ARRAY(SELECT relid::bigint::float8 FROM pg_partition_tree(c.oid) WHERE isleaf AND relid <> c.oid ORDER BY 1) AS leaves,
   pg_get_partition_constraintdef(c.oid) AS bound,
   substring(pg_get_partkeydef(c.oid) FROM '\((.*)\)') AS "partitionKey",
-  json_build_object('byKey', cow.layout(c.oid, false)::text, 'byPosition', cow.layout(c.oid, true)::text) AS layout,
   relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS "hasHeirs",
   EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type <> '1') AS "hasRules",
   relrowsecurity AS "rowSecurity", relforcerowsecurity AS "forcesRowSecurity",

@@ -96,11 +96,8 @@ DECLARE
       AND (NOT relrowsecurity OR rolsuper OR rolbypassrls OR (pg_has_role(client, relowner, 'USAGE') AND NOT relforcerowsecurity))
     FROM pg_class, pg_roles WHERE pg_class.oid = relation AND rolname = client);
 BEGIN
-  -- RAISE takes no NULL option, so the statement is built from those that are set.
-  EXECUTE format('DO %L', format('BEGIN RAISE USING %s; END', (
-    SELECT string_agg(format('%s = %L', option, value), ', ')
-    FROM cow.original(relation), LATERAL (VALUES
-      ('ERRCODE', code), ('SCHEMA', schema::text), ('TABLE', name::text), ('CONSTRAINT', constraint_name), ('COLUMN', column_name),
-      ('MESSAGE', message), ('DETAIL', CASE WHEN may_see_values THEN detail END)) AS options (option, value)
-    WHERE value IS NOT NULL)));
+  -- RAISE takes no NULL, so the proxy drops the fields that are empty.
+  RAISE USING ERRCODE = code, MESSAGE = message, DETAIL = CASE WHEN may_see_values THEN detail ELSE '' END,
+    SCHEMA = (cow.original(relation)).schema, TABLE = (cow.original(relation)).name,
+    CONSTRAINT = coalesce(constraint_name, ''), COLUMN = coalesce(column_name, '');
 END $$;

@@ -1,3 +1,4 @@
+export { type Diagnosis, diagnose } from './doctor.js';
 export { type InstallOptions, install } from './install.js';
 export { requireInstalled } from './installation.js';
 export { aroundMigration } from './migrate.js';

@@ -29,7 +29,7 @@ export function install(url: string, options: InstallOptions = {}): Promise<{ ta
   );
 }
 
-export async function installControlSchema(client: pg.ClientBase): Promise<void> {
+async function installControlSchema(client: pg.ClientBase): Promise<void> {
   await client.query(readSql('bootstrap.sql'));
   const installed = await readInstallation(client);
   refuseNewer(installed);

@@ -4,6 +4,7 @@ import type pg from 'pg';
 import type { QualifiedName } from '../quote.js';
 import type { WriteCommand } from '../rewrite/catalog.js';
 import { OWN_SCHEMAS } from '../rewrite/names.js';
+import { readInstallation } from './installation.js';
 import { readSql } from './sql-files.js';
 
 /** Null is PUBLIC. */
@@ -187,10 +188,25 @@ export async function readModel(client: pg.ClientBase): Promise<Model> {
     SELECT current_setting('server_version_num')::integer AS "serverVersion",
       json_build_object('name', rolname, 'isSuperuser', rolsuper, 'bypassesRowSecurity', rolsuper OR rolbypassrls) AS installer
     FROM pg_roles WHERE rolname = current_user`);
+  const relations = await read<Omit<RelationModel, 'layout'>>('relations');
+  const layouts = await readLayouts(
+    client,
+    relations.map(({ oid }) => oid),
+  );
   return {
     ...rows[0],
     schemas: await read<SchemaModel>('schemas'),
-    relations: new Map((await read<RelationModel>('relations')).map((relation) => [relation.oid, relation])),
+    relations: new Map(relations.map((relation, index) => [relation.oid, { ...relation, layout: layouts[index] }])),
     routines: await read<RoutineModel>('routines'),
   };
+}
+
+/** Before `install` there is no function to ask, and nothing is built from the answer. */
+async function readLayouts(client: pg.ClientBase, oids: readonly number[]): Promise<RelationModel['layout'][]> {
+  if (!(await readInstallation(client))) return oids.map(() => ({ byKey: '0', byPosition: '0' }));
+  const { rows } = await client.query(
+    'SELECT cow.layout(oid, false) AS "byKey", cow.layout(oid, true) AS "byPosition" FROM unnest($1::oid[]) AS oid',
+    [oids],
+  );
+  return rows;
 }

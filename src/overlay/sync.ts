@@ -72,6 +72,8 @@ export async function sync(client: pg.ClientBase, options: SyncOptions): Promise
     } while (failures.size > known && now.app === fingerprint.app);
     // A unit may have failed only because production was still migrating.
     if (failures.size > known) continue;
+    const reasons = JSON.stringify(Object.fromEntries(failures));
+    await client.query('UPDATE cow.installation SET failures = $1 WHERE failures <> $1', [reasons]);
     const catalog = { ...blueprint.catalog, byViewOid: await viewOids(client, blueprint.catalog) };
     return { model, blueprint, catalog, fingerprint: { app: fingerprint.app, overlay: now.overlay } };
   }

@@ -13,7 +13,7 @@ const OWN_FRAME = /cow_overlay|\bcow\.|cow\$|\$\d+_[a-z_]+\d*"?\(/;
 export function restoreError(fields: ErrorFields, catalog: Catalog): ErrorFields {
   if (!Object.values(fields).some((text) => /cow|\$\d/.test(text))) return fields;
   const restored: Record<string, string> = { ...fields };
-  for (const code of ['M', 'D', 'H', 't', 'n', 'W']) {
+  for (const code of ['M', 'D', 'H', 't', 'c', 'n', 'W']) {
     const text = code === 'W' ? withoutOwnFrames(fields.W) : fields[code];
     if (text) restored[code] = restoreNames(text, catalog);
     else delete restored[code];
@@ -32,7 +32,7 @@ export function restoreError(fields: ErrorFields, catalog: Catalog): ErrorFields
 }
 
 const SESSION_IN_KEY =
-  /\((?:"cow\$session"|cow\.session_range\("cow\$session"\)), (.*?)\)=\((?:[0-9a-f-]{36}|\[[-\d,]+\)), /g;
+  /\((?:"cow\$session"|cow\.session_range\("cow\$session"\)), (.*?)\)=\((?:[0-9a-f-]{36}|\[[-\d,]+\]), /g;
 
 /** A view's CHECK OPTION prints the whole row of the view beneath it. */
 function withoutHiddenColumns(detail: string, catalog: Catalog): string {

@@ -54,7 +54,7 @@ async function contents(client, tables) {
 /** Copies a database's rows aside, and returns the script that puts them back, with its sequences. */
 async function keepRows(client) {
   const { rows } = await client.query(`
-    SELECT oid::regclass::text AS name, relkind = 'r' AS stores, oid, (
+    SELECT oid::regclass::text AS name, nullif(relkind, 'p') AS stores, oid, (
       SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
       WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '') AS columns
     FROM pg_class WHERE relkind IN ('r', 'p') AND relnamespace::regnamespace::text !~ '^(pg_|information_schema$)'`);

@@ -2,8 +2,16 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CowproxyError } from '../../errors.js';
-import { aroundMigration, type InstallOptions, install, uninstall } from '../../overlay/index.js';
+import {
+  aroundMigration,
+  type Diagnosis,
+  diagnose,
+  type InstallOptions,
+  install,
+  uninstall,
+} from '../../overlay/index.js';
 import { installJobQueue } from '../../store/index.js';
+import { jsonOption, type OutputOptions, print, printable } from '../output.js';
 import { reachableUpstream, type UpstreamOptions, upstreamOption } from '../upstream.js';
 
 interface ChangeOptions extends UpstreamOptions {
@@ -39,6 +47,19 @@ export function addOverlayCommands(program: Command): void {
     });
 
   program
+    .command('doctor')
+    .description('name what sessions cannot do in a database, before or after install; exit 1 on an error')
+    .addOption(jsonOption())
+    .addOption(upstreamOption())
+    .action(async (options: UpstreamOptions & OutputOptions) => {
+      const report = await diagnose(await reachableUpstream(options));
+      print(options, report, ({ installed, diagnoses }) =>
+        [`cowproxy is ${installed ? '' : 'not '}installed.`, ...diagnoses.map(describe)].join('\n\n'),
+      );
+      if (report.diagnoses.some(({ severity }) => severity === 'error')) process.exitCode = 1;
+    });
+
+  program
     .command('migrate')
     .description("run the app's migration with the overlay out of its way, where there are no event triggers")
     .argument('<command...>', 'the migration command, after --')
@@ -46,6 +67,10 @@ export function addOverlayCommands(program: Command): void {
     .action(async ([name = '', ...args]: string[], options: UpstreamOptions) => {
       process.exitCode = await aroundMigration(await reachableUpstream(options), () => run(name, args));
     });
+}
+
+function describe({ severity, subject, problem, remedy }: Diagnosis): string {
+  return `${severity}: ${printable(subject)}: ${printable(problem)}\n  ${printable(remedy)}`;
 }
 
 function patienceOption(): Option {

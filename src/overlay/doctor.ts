@@ -1,0 +1,180 @@
+// Checks a database, before or after `install`, and changes nothing.
+
+import type pg from 'pg';
+import { CowproxyError } from '../errors.js';
+import type { QualifiedName } from '../quote.js';
+import { loadParser } from '../rewrite/index.js';
+import { type Blueprint, blueprintOf } from './blueprint.js';
+import { withClient } from './ddl.js';
+import { unguarded } from './guards.js';
+import { hasEventTriggers, readInstallation, requireInstalled } from './installation.js';
+import { type Model, readModel } from './model.js';
+import { obstaclesToInstall } from './preflight.js';
+import { readSql } from './sql-files.js';
+
+export interface Diagnosis {
+  /** An error stops cowproxy or weakens its guard, a warning is something that sessions refuse, a note is good to know. */
+  readonly severity: 'error' | 'warning' | 'note';
+  readonly subject: string;
+  readonly problem: string;
+  readonly remedy: string;
+}
+
+export function diagnose(url: string): Promise<{ installed: boolean; diagnoses: Diagnosis[] }> {
+  return withClient(url, async (client) => {
+    const obstacles = (await obstaclesToInstall(client)).map(asDiagnosis);
+    const installed = (await readInstallation(client)) !== undefined;
+    if (obstacles.length > 0 && !installed) return { installed, diagnoses: obstacles };
+    await loadParser();
+    await client.query('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY');
+    const model = await readModel(client);
+    const blueprint = blueprintOf(model, new Map(), installed ? await buildFailures(client) : new Map());
+    const diagnoses = [
+      ...obstacles,
+      ...(installed ? await ofInstallation(client, model) : []),
+      ...(await ofSurroundings(client, model, installed)),
+      ...ofRelations(model, blueprint),
+      ...ofRoutines(blueprint),
+    ];
+    return { installed, diagnoses };
+  });
+}
+
+function asDiagnosis({ message, remedy }: CowproxyError): Diagnosis {
+  return { severity: 'error', subject: 'database', problem: message, remedy };
+}
+
+function nameOf({ schema, name }: QualifiedName): string {
+  return `${schema}.${name}`;
+}
+
+async function buildFailures(client: pg.ClientBase): Promise<Map<string, string>> {
+  const { rows } = await client.query<{ failures: Record<string, string> }>('SELECT failures FROM cow.installation');
+  return new Map(Object.entries(rows[0]?.failures ?? {}));
+}
+
+async function ofInstallation(client: pg.ClientBase, model: Model): Promise<Diagnosis[]> {
+  try {
+    await requireInstalled(client);
+  } catch (error) {
+    if (error instanceof CowproxyError) return [asDiagnosis(error)];
+    throw error;
+  }
+  const outdated = await client.query(
+    'SELECT name, outdated FROM cow.sessions WHERE outdated IS NOT NULL ORDER BY name',
+  );
+  return [
+    ...unguarded(model).map(
+      (table): Diagnosis => ({
+        severity: 'error',
+        subject: nameOf(table),
+        problem: table.guard ? 'its guard is disabled, or no longer ENABLE ALWAYS' : 'it has no guard',
+        remedy: 'Run "cowproxy install" again.',
+      }),
+    ),
+    ...outdated.rows.map(
+      ({ name, outdated: reason }): Diagnosis => ({
+        severity: 'warning',
+        subject: `session ${name}`,
+        problem: `its rows no longer fit the schema: ${reason}`,
+        remedy: 'It can still be scored. Record it again to run in it.',
+      }),
+    ),
+  ];
+}
+
+async function ofSurroundings(client: pg.ClientBase, model: Model, installed: boolean): Promise<Diagnosis[]> {
+  const { rows } = await client.query<{ name: string }>(readSql('catalog/backup-roles.sql'));
+  const followsDdl = installed ? await hasEventTriggers(client) : model.installer.isSuperuser;
+  const diagnoses: Diagnosis[] = rows.map(({ name }) => ({
+    severity: 'note',
+    subject: `role ${name}`,
+    problem:
+      "it can read every table, so also every session's journal, yet its pg_dump stops at the changes tables' row-level security",
+    remedy: "Dump with --exclude-schema 'cow' --exclude-schema 'cow_*', and run no app under this role.",
+  }));
+  if (!followsDdl) {
+    diagnoses.push({
+      severity: 'warning',
+      subject: 'database',
+      problem:
+        'there are no event triggers, so only the proxy stops DDL, new tables are guarded a second late, and the overlay can block a migration',
+      remedy: 'Install as a superuser, or run migrations through "cowproxy migrate".',
+    });
+  }
+  diagnoses.push({
+    severity: 'note',
+    subject: 'database',
+    problem: 'a dump of some tables or schemas includes their cow_guard triggers, but not the function that these call',
+    remedy: 'Ignore those errors when you restore it, or restore where cowproxy is installed.',
+  });
+  return diagnoses;
+}
+
+function ofRelations(model: Model, { limits }: Blueprint): Diagnosis[] {
+  const problems = {
+    shared: 'sessions can read it, but not write it, and it has no guard',
+    'read-only': 'sessions can read it, but not write it',
+    unusable: 'sessions cannot use it',
+  };
+  return [...model.relations.values()].flatMap((relation) => {
+    const warn = (problem: string, remedy: string): Diagnosis[] => [
+      { severity: 'warning', subject: nameOf(relation), problem, remedy },
+    ];
+    const limit = limits.get(relation.oid);
+    if (limit) return warn(problems[limit.level], limit.reason);
+    if (relation.hasHeirs)
+      return warn(
+        'other tables inherit from it, so sessions can use it with ONLY alone',
+        'Use declarative partitioning.',
+      );
+    if (!relation.triggers.some(({ commands }) => commands.includes('TRUNCATE'))) return [];
+    return warn('it has a TRUNCATE trigger, so sessions cannot truncate it', 'Use DELETE.');
+  });
+}
+
+function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
+  const unsupported = [...catalog.schemas.values()].flatMap((schema) =>
+    [...schema.routines].flatMap(([name, routine]): Diagnosis[] =>
+      routine.kind === 'unsupported'
+        ? [
+            {
+              severity: 'warning',
+              subject: `${schema.name}.${name}()`,
+              problem: 'sessions cannot call it',
+              remedy: routine.reason,
+            },
+          ]
+        : [],
+    ),
+  );
+  const limited = twins.flat().flatMap(({ routine, body }) => {
+    const warning = (problem: string, remedy: string): Diagnosis => ({
+      severity: 'warning',
+      subject: `${nameOf(routine)}()`,
+      problem,
+      remedy,
+    });
+    return [
+      ...body.refusals.map(({ message, hint }) =>
+        warning(`a part of it fails: ${message}`, hint ?? 'Correct the routine.'),
+      ),
+      ...(body.usesDynamicSql
+        ? [
+            warning(
+              "its dynamic SQL is refused if that mentions one of the app's tables, views or routines",
+              'Write such statements as static SQL.',
+            ),
+          ]
+        : []),
+      ...(body.differs ? routine.calledBy : []).map((caller) => ({
+        ...warning(
+          `${caller} calls it where no rewriter can see, so that call reads production's rows`,
+          'Call the function by its name.',
+        ),
+        severity: 'error' as const,
+      })),
+    ];
+  });
+  return [...unsupported, ...limited];
+}

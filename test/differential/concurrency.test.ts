@@ -1,0 +1,142 @@
+// Two connections of one session. The second statement starts while the first is uncommitted.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beforeAll, expect, test } from 'vitest';
+import { using, value } from '../support/database.js';
+import { expectSame, observe, startTwinDatabases } from './twin-databases.js';
+
+let databases: Awaited<ReturnType<typeof startTwinDatabases>>;
+beforeAll(async () => {
+  databases = await startTwinDatabases(`
+    CREATE TABLE stock (id integer PRIMARY KEY, units integer NOT NULL, code text UNIQUE);
+    CREATE TABLE orders (id integer PRIMARY KEY, stock_id integer REFERENCES stock);
+    CREATE TABLE lines (id integer PRIMARY KEY, stock_id integer REFERENCES stock ON DELETE CASCADE);
+    CREATE TABLE tallies (n integer);
+    CREATE TABLE seats (position integer UNIQUE DEFERRABLE);
+    CREATE TABLE bookings (during int4range, EXCLUDE USING gist (during WITH &&));
+    CREATE VIEW in_stock AS SELECT * FROM stock WHERE units > 0;
+    INSERT INTO stock VALUES (1, 1, 'a'), (2, 1, 'b'), (3, 1, 'c');
+    INSERT INTO orders VALUES (1, 3); INSERT INTO lines VALUES (1, 2); INSERT INTO tallies VALUES (0), (0)`);
+  return () => databases.stop();
+});
+
+/** Whether the statement had to wait is part of the answer. */
+function overlap(first, second, { end = 'COMMIT', prelude = '' } = {}) {
+  return databases.onBoth((url, settings) =>
+    using(url, settings, (a) =>
+      using(url, settings, async (b) => {
+        const pid = await value(b, 'SELECT pg_backend_pid()');
+        await b.query(prelude);
+        await a.query(`BEGIN; ${first}`);
+        let isDone = false;
+        const answer = observe(b, { text: second }).finally(() => {
+          isDone = true;
+        });
+        let waited = false;
+        while (!isDone && !waited) {
+          await sleep(20);
+          // NOWAIT and SKIP LOCKED wait for a moment in a session, so it takes two sightings.
+          const isBlocked = async () => (await value(a, `SELECT cardinality(pg_blocking_pids(${pid}))`)) !== '0';
+          waited = (await isBlocked()) && (await sleep(50).then(isBlocked));
+        }
+        await a.query(end);
+        const result = await answer;
+        await b.query('COMMIT');
+        return [{ waited }, result];
+      }),
+    ),
+  );
+}
+
+const TAKE = 'UPDATE stock SET units = units - 1 WHERE id = 1 AND units > 0 RETURNING *';
+const ADD = 'UPDATE stock SET units = units + 1 WHERE id = 1 RETURNING *';
+const REMOVE = 'DELETE FROM stock WHERE id = 1';
+const ORDER = 'INSERT INTO orders VALUES (2, 1)';
+const NEW_CODE = (id) => `INSERT INTO stock VALUES (${id}, 1, 'new')`;
+const UPSERT = (id) => `${NEW_CODE(id)} ON CONFLICT (code) DO UPDATE SET units = stock.units + 1 RETURNING *`;
+const MERGE = `MERGE INTO stock USING (SELECT 1 AS key) v ON id = key WHEN MATCHED AND units = 1 THEN UPDATE SET units = 7
+  WHEN MATCHED THEN UPDATE SET units = units * 10 WHEN NOT MATCHED THEN INSERT VALUES (9, 9)`;
+const STRENGTHS = ['KEY SHARE', 'SHARE', 'NO KEY UPDATE', 'UPDATE'];
+const lock = (strength) => `SELECT * FROM stock WHERE id = 1 FOR ${strength}`;
+
+test.each([
+  ['the last unit is sold once', TAKE, TAKE],
+  ['no increment is lost', ADD, ADD],
+  ['other columns are kept', "UPDATE stock SET code = 'z' WHERE id = 1", ADD],
+  ['a deleted row stays deleted', REMOVE, ADD],
+  ['a delete checks its condition again', ADD, 'DELETE FROM stock WHERE id = 1 AND units = 1'],
+  ['a view checks its condition again', TAKE, 'UPDATE in_stock SET units = 5 WHERE id = 1'],
+  ['rows with no key lose no update', 'UPDATE tallies SET n = n + 1', 'UPDATE tallies SET n = n + 1'],
+  ['different rows do not wait', ADD, 'DELETE FROM stock WHERE id = 2'],
+  ['FOR UPDATE returns the latest version', ADD, lock('UPDATE')],
+  [
+    'FOR UPDATE passes over a row that no longer matches',
+    TAKE,
+    'SELECT id FROM stock WHERE units = 1 ORDER BY id LIMIT 1 FOR UPDATE',
+  ],
+  ['SKIP LOCKED takes the next row', ADD, 'SELECT id FROM stock ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED'],
+  ['a unique value is taken once', NEW_CODE(4), NEW_CODE(5)],
+  ['a primary key is taken once', NEW_CODE(4), "INSERT INTO stock VALUES (4, 1, 'other')"],
+  ['a unique value that is being freed', REMOVE, "INSERT INTO stock VALUES (4, 1, 'a')"],
+  ['a lock does not delay a duplicate', lock('UPDATE'), "INSERT INTO stock VALUES (4, 1, 'a')"],
+  ['a deferrable unique value is taken once', 'INSERT INTO seats VALUES (1)', 'INSERT INTO seats VALUES (1)'],
+  ['different deferrable values do not wait', 'INSERT INTO seats VALUES (1)', 'INSERT INTO seats VALUES (2)'],
+  ['ranges do not overlap', "INSERT INTO bookings VALUES ('[1,5)')", "INSERT INTO bookings VALUES ('[4,9)')"],
+  ['racing upserts both count', UPSERT(4), UPSERT(5)],
+  ['MERGE chooses again', ADD, MERGE],
+  ['MERGE inserts for a deleted row', REMOVE, MERGE],
+  ['no child under a parent that is going', REMOVE, ORDER],
+  ['no parent goes under a new child', ORDER, REMOVE],
+  ['children of one parent do not wait', ORDER, 'INSERT INTO orders VALUES (3, 1)'],
+  ['a child does not hold up an update of its parent', ORDER, ADD],
+  ['a parent waits for its last child to go', 'DELETE FROM orders', 'DELETE FROM stock WHERE id = 3'],
+  ['a cascade spares a child that has moved', 'UPDATE lines SET stock_id = 1', 'DELETE FROM stock WHERE id = 2'],
+  ['LOCK TABLE keeps writers out', 'LOCK stock IN EXCLUSIVE MODE', ADD],
+  [
+    'an advisory lock is exclusive',
+    'SELECT pg_advisory_xact_lock(1, 2)',
+    'SELECT pg_try_advisory_xact_lock(1, 2), pg_try_advisory_xact_lock(12)',
+  ],
+  ...STRENGTHS.flatMap((held) =>
+    STRENGTHS.map((wanted) => [`${held} against ${wanted}`, lock(held), `${lock(wanted)} NOWAIT`]),
+  ),
+])('%s', async (_name, first, second) => expectSame(await overlap(first, second)));
+
+test.each([
+  ['an update', ADD, ADD],
+  ['an insert', NEW_CODE(4), NEW_CODE(5)],
+])('a rollback frees %s', async (_name, first, second) =>
+  expectSame(await overlap(first, second, { end: 'ROLLBACK' })),
+);
+
+const REPEATABLE = { prelude: 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM stock' };
+
+test.each([
+  ['a concurrent update', ADD, ADD],
+  ['a concurrent update under FOR SHARE', ADD, lock('SHARE')],
+  ['a deleted parent', REMOVE, ORDER],
+  ['a taken value', NEW_CODE(4), NEW_CODE(5)],
+  ['nothing for an updated parent', ADD, ORDER],
+])('REPEATABLE READ reports %s', async (_name, first, second) => expectSame(await overlap(first, second, REPEATABLE)));
+
+test('REPEATABLE READ leaves no orphan that its snapshot could not see', async () => {
+  const { expected, actual } = await overlap(ORDER, REMOVE, REPEATABLE);
+  expect(actual.tables).toEqual(expected.tables);
+  expect(actual.steps[1].error.code).toBe('40001');
+});
+
+test('sessions never wait for one another', () =>
+  using(databases.proxy, { 'cow.session': 'holder' }, async (holder) => {
+    const work = `${ADD}; ${NEW_CODE(4)}; INSERT INTO bookings VALUES ('[1,5)'); INSERT INTO seats VALUES (1);
+      LOCK orders IN EXCLUSIVE MODE; DELETE FROM tallies; SELECT pg_advisory_xact_lock(1)`;
+    await holder.query(`BEGIN; ${work}; TRUNCATE tallies`);
+    for (const [url, settings] of [
+      [databases.proxy, { 'cow.session': 'other' }],
+      [databases.production, {}],
+    ]) {
+      const results = await using(url, { ...settings, lock_timeout: '1s' }, (other) =>
+        other.query(`BEGIN; ${work}; ROLLBACK`),
+      );
+      expect(results[1].rows).toEqual([{ id: '1', units: '2', code: 'a' }]);
+    }
+  }));
