@@ -128,12 +128,11 @@ class RelationDescriber {
       columns: table.columns.map((column) => this.column(column)),
       keyCount: readOnly ? 0 : new Layout(table, this.model).keys.length,
       primaryKey: primaryKey.map(({ column }) => column ?? ''),
-      uniqueIndexes: constrainingIndexes(table).map(({ id, constraint, deferrable, exclusion, predicate, keys }) => {
+      uniqueIndexes: constrainingIndexes(table).map(({ id, constraint, exclusion, predicate, keys }) => {
         const columns = keys.flatMap(({ column }) => column ?? []);
         return {
           id,
           constraint,
-          deferrable,
           exclusion,
           plainColumns: predicate || exclusion || columns.length < keys.length ? null : columns,
         };

@@ -22,7 +22,6 @@ export interface UniqueIndex {
   readonly constraint: string | null;
   /** Null if the index has an expression or a predicate, or is an exclusion constraint. */
   readonly plainColumns: readonly string[] | null;
-  readonly deferrable: boolean;
   readonly exclusion: boolean;
 }
 

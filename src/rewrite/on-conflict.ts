@@ -112,9 +112,6 @@ function arbitersOf(context: Context, relation: OverlaidTable, clause: OnConflic
     const target = context.source.toString(context.source.text(inference));
     return `(SELECT cow.arbiters(${relation.oid}, ${literal(target)}))`;
   }
-  if (indexes.some(({ deferrable }) => deferrable)) {
-    invalid('55000', 'ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters');
-  }
   if (action === 'ONCONFLICT_UPDATE' && indexes.some(({ exclusion }) => exclusion)) {
     invalid('42809', 'ON CONFLICT DO UPDATE not supported with exclusion constraints');
   }

@@ -2,13 +2,13 @@
 
 import { identifier, literal } from '../../quote.js';
 import { MOVED, VERSION } from '../../rewrite/names.js';
-import type { ColumnModel } from '../model.js';
+import type { ColumnModel, IndexModel } from '../model.js';
 import { type Lines, type Unit, when } from '../unit.js';
 import { DELETED, differ, type Layout, SESSION, SURROGATE, TRANSACTION } from './layout.js';
 import { SESSION_CTID } from './merged.js';
 import { enqueueRow } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
-import { clashOf, immediateIndexes, mayHaveChanged } from './unique.js';
+import { clashOf, constrainingIndexes, mayHaveChanged } from './unique.js';
 import { writeParameters } from './write.js';
 
 /**
@@ -25,13 +25,9 @@ export function storeSignature(layout: Layout): { name: string; parameters: stri
 
 export function addStoreFunction(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
-  const indexes = immediateIndexes(table);
-  const arbitrate = indexes.flatMap((index) =>
-    when(
-      `cow$arbiters = '{}' OR ${index.id} = ANY (cow$arbiters)`,
-      `cow$other := ${clashOf(layout, index, 'cow$new', false)};`,
-      ...when('cow$other.tableoid IS NOT NULL', `RETURN ${identityOnly(layout, 'cow$other')};`),
-    ),
+  const indexes = constrainingIndexes(table).filter(({ deferrable }) => !deferrable);
+  const arbitrate = constrainingIndexes(table).flatMap((index) =>
+    when(`cow$arbiters = '{}' OR ${index.id} = ANY (cow$arbiters)`, ...returnConflict(layout, index)),
   );
   const check = indexes.flatMap((index) =>
     when(mayHaveChanged(index), `PERFORM ${clashOf(layout, index, 'cow$new', true)};`),
@@ -84,6 +80,17 @@ export function addStoreFunction(unit: Unit, plan: TablePlan): void {
       "RETURN CASE cow$command WHEN 'DELETE' THEN cow$old ELSE cow$new END;",
     ],
   });
+}
+
+function returnConflict(layout: Layout, index: IndexModel): Lines {
+  if (index.deferrable) {
+    const message = 'ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters';
+    return [layout.violate('55000', message, "''", { constraint: index.name })];
+  }
+  return [
+    `cow$other := ${clashOf(layout, index, 'cow$new', false)};`,
+    ...when('cow$other.tableoid IS NOT NULL', `RETURN ${identityOnly(layout, 'cow$other')};`),
+  ];
 }
 
 /** PostgreSQL locks a row more strongly if an update changes a column that a foreign key could refer to. */

@@ -11,10 +11,6 @@ export function constrainingIndexes({ indexes }: RelationModel): IndexModel[] {
   return indexes.filter(({ unique, exclusion }) => unique || exclusion);
 }
 
-export function immediateIndexes(table: RelationModel): IndexModel[] {
-  return constrainingIndexes(table).filter(({ deferrable }) => !deferrable);
-}
-
 /** A condition on cow$command, cow$old and cow$new. */
 export function mayHaveChanged({ keys, predicate }: IndexModel): string {
   const columns = keys.flatMap(({ column }) => column ?? []);

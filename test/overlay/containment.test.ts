@@ -1,0 +1,123 @@
+import { once } from 'node:events';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { using, value } from '../support/database.js';
+import { startTestSidecar } from '../support/sidecar.js';
+
+let sidecar: Awaited<ReturnType<typeof startTestSidecar>>;
+beforeAll(async () => {
+  sidecar = await startTestSidecar(`
+    CREATE TABLE notes (id serial PRIMARY KEY, body text);
+    INSERT INTO notes (body) VALUES ('one');
+    CREATE TABLE animals (name text); CREATE TABLE dogs () INHERITS (animals);
+    CREATE TABLE ruled (n integer); CREATE RULE quiet AS ON INSERT TO ruled DO INSTEAD NOTHING;
+    CREATE MATERIALIZED VIEW note_count AS SELECT count(*) FROM notes;
+    CREATE FUNCTION run(statement text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS 'BEGIN EXECUTE statement; END';
+    CREATE FUNCTION wipe(integer, integer) RETURNS integer LANGUAGE sql AS 'DELETE FROM notes RETURNING 1';
+    CREATE FUNCTION make(integer, integer) RETURNS integer LANGUAGE sql AS 'CREATE TABLE made (); SELECT 1';
+    CREATE OPERATOR ### (FUNCTION = wipe, LEFTARG = integer, RIGHTARG = integer);
+    CREATE OPERATOR #### (FUNCTION = make, LEFTARG = integer, RIGHTARG = integer);
+    CREATE SCHEMA tenant; CREATE TABLE tenant.notes (body text);
+    CREATE FUNCTION first_note() RETURNS text LANGUAGE sql AS 'SELECT min(body) FROM notes';
+    DO $$ BEGIN CREATE ROLE contained LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
+    GRANT ALL ON notes TO contained`);
+  return () => sidecar.stop();
+});
+
+const inProduction = (text) => using(sidecar.upstream, {}, (client) => value(client, text));
+
+describe('a session refuses', () => {
+  test.each([
+    'DROP TABLE notes',
+    'ALTER TABLE notes ADD COLUMN more integer',
+    'CREATE TABLE made (a integer)',
+    'SELECT * INTO made FROM notes',
+    'EXPLAIN ANALYZE CREATE TABLE made AS SELECT 1',
+    'CREATE INDEX ON notes (body)',
+    'CREATE TEMP TABLE heir () INHERITS (notes)',
+    'GRANT ALL ON notes TO PUBLIC',
+    "ALTER ROLE contained SET work_mem = '9MB'",
+    'REFRESH MATERIALIZED VIEW note_count',
+    'TRUNCATE notes RESTART IDENTITY',
+    "SELECT setval('notes_id_seq', 9)",
+    'SELECT lo_create(0)',
+    'SELECT pg_cancel_backend(0)',
+    "SELECT query_to_xml('TABLE notes', true, true, '')",
+    "UPDATE pg_class SET relname = 'x' WHERE false",
+    'SET session_replication_role = replica',
+    "SELECT set_config('cow.token', '', false)",
+    "COPY notes TO PROGRAM 'true'",
+    "PREPARE TRANSACTION 'x'",
+    'SELECT * FROM cow.journal',
+    'SELECT * FROM animals',
+    'INSERT INTO ruled VALUES (1)',
+    'SELECT * FROM notes TABLESAMPLE SYSTEM (50)',
+    'SELECT * FROM (SELECT * FROM notes) n FOR UPDATE',
+    "SELECT run('DELETE FROM ' || 'NOTES')",
+    "SELECT run('SELECT count(*) FROM public.notes')",
+    "SELECT run('CREATE TABLE made ()')",
+    "SELECT run('ALTER ROLE contained LOGIN')",
+    "DO 'BEGIN DROP TABLE notes; END'",
+    'CREATE TEMP VIEW mine AS TABLE notes; SET search_path = tenant, public; SELECT first_note()',
+    // An operator hides its function from the rewriter, so these two are stopped in the database.
+    'SELECT 1 ### 1',
+    'SELECT 1 #### 1',
+  ])('%s', async (text) => {
+    await expect(sidecar.run('refusals', text)).rejects.toMatchObject({ code: '0A000', hint: expect.any(String) });
+    expect(await inProduction("SELECT count(*) || ' ' || (to_regclass('made') IS NULL) FROM notes")).toBe('1 true');
+  });
+});
+
+test('the guard holds after the token has been cleared behind the back of the proxy', async () => {
+  const text = "SELECT set_config('cow.' || 'token', '', false), set_config('cow.' || 'session', '', false), 1 ### 1";
+  await expect(sidecar.run('cleared', text)).rejects.toMatchObject({ code: '0A000' });
+});
+
+test('a write is not dropped when triggers are switched off behind the back of the proxy', async () => {
+  const switchOff = "SELECT set_config('session_' || 'replication_role', 'replica', false)";
+  await expect(sidecar.run('replica', switchOff, "INSERT INTO notes (body) VALUES ('lost')")).rejects.toMatchObject({
+    code: '0A000',
+  });
+});
+
+test('dynamic SQL that touches nothing of the app runs', async () => {
+  const rows = await sidecar.run(
+    'dynamic',
+    "SELECT run('CREATE TEMP TABLE scratch AS SELECT 7 AS n')",
+    'TABLE scratch',
+  );
+  expect(rows).toEqual([{ n: '7' }]);
+});
+
+test("a role that knows no token reads no session's rows, even without the proxy", async () => {
+  await sidecar.run('truth', "UPDATE notes SET body = 'the answer'");
+  const names = await inProduction(`SELECT string_agg(oid::regclass::text, '|') FROM pg_class
+    WHERE relkind IN ('r', 'v') AND relnamespace::regnamespace::text ~ '^cow'`);
+  const stranger = Object.assign(new URL(sidecar.upstream), { username: 'contained' }).href;
+  await using(stranger, { 'cow.token': crypto.randomUUID() }, async (client) => {
+    const seen = [];
+    for (const name of names.split('|'))
+      seen.push(
+        await client.query(`TABLE ${name}`).then(
+          ({ rows }) => rows,
+          () => [],
+        ),
+      );
+    expect(JSON.stringify(seen)).toContain('"one"');
+    expect(JSON.stringify(seen)).not.toContain('the answer');
+  });
+});
+
+test('a notification reaches its own session alone', () =>
+  using(sidecar.upstream, {}, (production) =>
+    using(sidecar.url, { 'cow.session': 'talk' }, async (listener) => {
+      for (const client of [production, listener]) await client.query('LISTEN jobs');
+      const heard = [listener, production].map((client) => once(client, 'notification'));
+      await sidecar.run('elsewhere', "NOTIFY jobs, 'from another session'");
+      await sidecar.run('talk', "SELECT pg_notify('jobs', 'from the session')");
+      await production.query("NOTIFY jobs, 'from production'");
+      expect((await Promise.all(heard)).flat()).toMatchObject([
+        { channel: 'jobs', payload: 'from the session' },
+        { channel: 'jobs', payload: 'from production' },
+      ]);
+    }),
+  ));

@@ -1,0 +1,660 @@
+-- storage 1001
+
+CREATE TABLE "cow_overlay"."issues$1001_changes" ( -- layout 0
+  "cow$session" uuid NOT NULL,
+  "cow$version" timestamptz,
+  "cow$transaction" xid8,
+  "cow$deleted" boolean NOT NULL,
+  "id" integer,
+  "title" text,
+  "parent_id" integer
+) WITH (fillfactor = 80);
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_changes"');
+
+ALTER TABLE "cow_overlay"."issues$1001_changes" OWNER TO "postgres";
+
+CREATE UNIQUE INDEX "issues_pkey$1002" ON "cow_overlay"."issues$1001_changes" ("cow$session", "id");
+
+CREATE UNIQUE INDEX "issues_title_key$1003" ON "cow_overlay"."issues$1001_changes" ("cow$session", "title" COLLATE "default") WHERE NOT "cow$deleted";
+
+ALTER TABLE "cow_overlay"."issues$1001_changes" ENABLE ROW LEVEL SECURITY;
+
+CREATE POLICY own_session ON "cow_overlay"."issues$1001_changes" USING ("cow$session" = current_setting('cow.token')::uuid);
+
+-- reads 1001
+
+CREATE FUNCTION "cow_overlay"."issues$1001_view_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer)
+LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
+  SELECT "id", "title", "parent_id"
+  FROM (
+    SELECT "id", "title", "parent_id", true AS "cow$base", current_setting('cow.token')::uuid AS "cow$session", false AS "cow$deleted" FROM ONLY "public"."issues"
+    UNION ALL
+    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted" FROM "cow_overlay"."issues$1001_changes"
+  ) AS merged
+  WHERE "cow$session" = current_setting('cow.token')::uuid
+    AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id") ELSE NOT "cow$deleted" END
+    AND cow.require_layout('"public"."issues"'::regclass, false, '0')
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_view_source" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_view_source" TO PUBLIC;
+
+CREATE VIEW "cow_overlay"."issues$1001" ("id", "title", "parent_id") AS
+SELECT "id"::integer, "title"::text, "parent_id"::integer FROM "cow_overlay"."issues$1001_view_source"();
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001"');
+
+ALTER TABLE "cow_overlay"."issues$1001" OWNER TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_rows_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer, "cow$key1" integer, "cow$version" timestamptz, ctid tid, xmin xid, xmax xid, tableoid oid, "cow$update" text[], "cow$delete" boolean, "cow$moved" boolean)
+LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
+  SELECT "id", "title", "parent_id", "id", "cow$version", ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false
+  FROM (
+    SELECT "id", "title", "parent_id", true AS "cow$base", current_setting('cow.token')::uuid AS "cow$session", false AS "cow$deleted", NULL::timestamptz AS "cow$version", ctid, xmin, xmax, tableoid FROM ONLY "public"."issues"
+    UNION ALL
+    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted", "cow$version", format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid, xmin, '0'::xid, 1001::oid FROM "cow_overlay"."issues$1001_changes"
+  ) AS merged
+  WHERE "cow$session" = current_setting('cow.token')::uuid
+    AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0) ELSE NOT "cow$deleted" END
+    AND cow.require_layout('"public"."issues"'::regclass, false, '0')
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_rows_source" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_rows_source" TO PUBLIC;
+
+CREATE VIEW "cow_overlay"."issues$1001_rows" ("id", "title", "parent_id", "cow$key1", "cow$version", ctid, xmin, xmax, tableoid, "cow$update", "cow$delete", "cow$moved") AS
+SELECT "id"::integer, "title"::text, "parent_id"::integer, "cow$key1"::integer, "cow$version"::timestamptz, ctid::tid, xmin::xid, xmax::xid, tableoid::oid, "cow$update"::text[], "cow$delete"::boolean, "cow$moved"::boolean FROM "cow_overlay"."issues$1001_rows_source"();
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_rows"');
+
+ALTER TABLE "cow_overlay"."issues$1001_rows" OWNER TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_typed"(anyelement) RETURNS SETOF anyelement
+LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
+  SELECT "id", "title", "parent_id" FROM "cow_overlay"."issues$1001"
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_typed" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_typed" TO PUBLIC;
+
+GRANT INSERT ON "cow_overlay"."issues$1001" TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001" TO "postgres";
+
+GRANT INSERT ON "cow_overlay"."issues$1001_rows" TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_rows" TO "postgres";
+
+GRANT SELECT ("cow$key1", "cow$version") ON "cow_overlay"."issues$1001_rows" TO "postgres";
+
+GRANT UPDATE ("cow$delete", "cow$moved") ON "cow_overlay"."issues$1001_rows" TO "postgres";
+
+GRANT UPDATE ("id", "title", "parent_id", "cow$update", "cow$moved") ON "cow_overlay"."issues$1001_rows" TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_rows" TO "postgres";
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_changes"');
+
+GRANT SELECT ON "cow_overlay"."issues$1001_changes" TO "postgres";
+
+-- writes 1001
+
+CREATE FUNCTION "cow_overlay"."issues$1001_journal"("cow_overlay"."issues$1001_rows") RETURNS text[]
+LANGUAGE plpgsql STABLE AS $cow$
+#variable_conflict use_column
+BEGIN
+  RETURN ARRAY[$1."id"::text, $1."title"::text, $1."parent_id"::text]::text[];
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_journal" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_journal" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_failing_row"("cow_overlay"."issues$1001_rows") RETURNS text
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+BEGIN
+  RETURN 'Failing row contains (' || array_to_string(ARRAY[cow.shown($1."id", 64), cow.shown($1."title", 64), cow.shown($1."parent_id", 64)]::text[], ', ') || ').';
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_failing_row" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_failing_row" TO PUBLIC;
+
+CREATE UNLOGGED TABLE "cow_overlay"."issues$1001_stage" ("id" integer, "title" text, "parent_id" integer);
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_stage"');
+
+ALTER TABLE "cow_overlay"."issues$1001_stage" OWNER TO "postgres";
+
+GRANT SELECT, INSERT, UPDATE, DELETE ON "cow_overlay"."issues$1001_stage" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_fire"(cow$phase text, cow$command text, cow$assigned text[], cow$changes cow.row_change[]) RETURNS SETOF "cow_overlay"."issues$1001_stage"
+LANGUAGE plpgsql SET enable_seqscan = off AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$depth integer := coalesce(nullif(current_setting('cow.depth', true), '')::integer, 0) + 1;
+  cow$outer text[] := cow.swap_phase(NULL);
+  cow$seeded tid[];
+  cow$left tid[];
+  cow$passed record;
+BEGIN
+  IF cow$command <> 'INSERT' THEN
+    WITH seeded AS (INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.before[1]::integer, change.before[2]::text, change.before[3]::integer FROM unnest(cow$changes) AS change RETURNING ctid) SELECT array_agg(ctid) INTO cow$seeded FROM seeded;
+  END IF;
+  PERFORM cow.swap_phase(ARRAY[cow$phase, cow$assigned::text, cow$depth::text]);
+  IF cow$command = 'INSERT' THEN
+    FOR cow$passed IN INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.after[1]::integer, change.after[2]::text, change.after[3]::integer FROM unnest(cow$changes) AS change RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+      cow$left := cow$left || cow$passed.tid;
+      RETURN NEXT cow$passed.fields;
+    END LOOP;
+  ELSIF cow$command = 'UPDATE' THEN
+    FOR cow$passed IN UPDATE "cow_overlay"."issues$1001_stage" AS cow$staged SET ("id", "title", "parent_id") = ROW(change.after[1]::integer, change.after[2]::text, change.after[3]::integer) FROM unnest(cow$changes) WITH ORDINALITY AS change WHERE cow$staged.ctid = cow$seeded[change.ordinality] RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+      cow$left := cow$left || cow$passed.tid;
+      RETURN NEXT cow$passed.fields;
+    END LOOP;
+  ELSE
+    FOR cow$passed IN DELETE FROM "cow_overlay"."issues$1001_stage" AS cow$staged WHERE ctid = ANY (cow$seeded) RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+      cow$left := cow$left || cow$passed.tid;
+      RETURN NEXT cow$passed.fields;
+    END LOOP;
+  END IF;
+  PERFORM cow.swap_phase(NULL);
+  DELETE FROM "cow_overlay"."issues$1001_stage" WHERE ctid = ANY (cow$seeded || cow$left);
+  PERFORM cow.swap_phase(cow$outer);
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_fire" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_fire" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_acquire"(integer, cow$seen timestamptz, cow$strength text, cow$wait text) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$hash bigint := hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001));
+  cow$probe "cow_overlay"."issues$1001_changes";
+  cow$latest record;
+BEGIN
+  IF cow$strength = 'writers' THEN
+    NULL;
+  ELSIF cow$wait = 'wait' THEN
+    PERFORM cow.lock_row(cow$hash, cow$strength);
+  ELSIF NOT cow.try_lock_row(cow$hash, cow$strength) THEN
+    IF cow$wait = 'skip locked' THEN
+      RETURN 'busy';
+    END IF;
+    RAISE lock_not_available USING MESSAGE = 'could not obtain lock on row in relation "issues"';
+  END IF;
+  -- An insert waits for a version that is not committed yet, and fails if there is one that the snapshot cannot see.
+  IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%') THEN
+    cow$probe."cow$session" := cow$token; cow$probe."cow$deleted" := true;
+    cow$probe."id" := $1;
+    BEGIN
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$probe.*) ON CONFLICT DO NOTHING;
+      RAISE SQLSTATE 'CW000';
+    EXCEPTION WHEN SQLSTATE 'CW000' THEN
+    END;
+  END IF;
+  SELECT written."cow$version" AS version, written."cow$deleted" AS deleted, written."cow$transaction" AS writer INTO cow$latest
+  FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1;
+  RETURN CASE WHEN cow$latest.version IS NOT DISTINCT FROM cow$seen THEN 'seen'
+    WHEN cow$latest.writer = pg_current_xact_id() THEN 'own'
+    WHEN NOT cow$latest.deleted THEN 'moved' ELSE 'gone' END;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_acquire" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_acquire" FROM PUBLIC;
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_acquire" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_index_1002"(cow$new "cow_overlay"."issues$1001_rows", cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$other "cow_overlay"."issues$1001_rows";
+BEGIN
+  LOOP
+    SELECT * INTO cow$other FROM "cow_overlay"."issues$1001_rows" AS "issues"
+    WHERE (id) OPERATOR(pg_catalog.=) cow$new."id" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$new."cow$key1") IS NOT TRUE;
+    IF NOT FOUND THEN
+      RETURN NULL;
+    END IF;
+    -- A transaction that is still open may be about to free the value.
+    EXIT WHEN "cow_overlay"."issues$1001_acquire"(cow$other."cow$key1", cow$other."cow$version", 'writers', 'wait') = 'seen';
+  END LOOP;
+  IF cow$raises THEN
+    PERFORM cow.violate('23505', 1001, 'issues_pkey', NULL, 'duplicate key value violates unique constraint "issues_pkey"', 'Key ' || '(id)=(' || cow.shown(cow$new."id") || ')' || ' already exists.');
+  END IF;
+  RETURN cow$other;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_index_1002" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_index_1002" FROM PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_index_1003"(cow$new "cow_overlay"."issues$1001_rows", cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$other "cow_overlay"."issues$1001_rows";
+BEGIN
+  LOOP
+    SELECT * INTO cow$other FROM "cow_overlay"."issues$1001_rows" AS "issues"
+    WHERE (title) COLLATE "default" OPERATOR(pg_catalog.=) cow$new."title" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$new."cow$key1") IS NOT TRUE;
+    IF NOT FOUND THEN
+      RETURN NULL;
+    END IF;
+    -- A transaction that is still open may be about to free the value.
+    EXIT WHEN "cow_overlay"."issues$1001_acquire"(cow$other."cow$key1", cow$other."cow$version", 'writers', 'wait') = 'seen';
+  END LOOP;
+  IF cow$raises THEN
+    PERFORM cow.violate('23505', 1001, 'issues_title_key', NULL, 'duplicate key value violates unique constraint "issues_title_key"', 'Key ' || '(title)=(' || cow.shown(cow$new."title") || ')' || ' already exists.');
+  END IF;
+  RETURN cow$other;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_index_1003" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_index_1003" FROM PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_check_1004"() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$found record;
+BEGIN
+  IF num_nulls(NEW."parent_id") > 0 THEN
+    RETURN NULL;
+  END IF;
+  LOOP
+    SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$parent WHERE cow$parent."id" OPERATOR(pg_catalog.=) NEW."parent_id";
+    EXIT WHEN NOT FOUND;
+    IF "cow_overlay"."issues$1001_acquire"(cow$found."cow$key1", cow$found."cow$version", 'key share', 'wait') = 'seen' THEN
+      PERFORM cow.mark_reference(hash_record_extended(ROW(cow$found."id"), cow.session_lock_key(current_setting('cow.token')::uuid, 1004)), false);
+      RETURN NULL;
+    END IF;
+  END LOOP;
+  -- By now the row may be gone, or refer to something else.
+  IF EXISTS (SELECT FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE cow$child."parent_id"::text = NEW."parent_id"::text) THEN
+    PERFORM cow.violate('23503', 1001, 'issues_parent_id_fkey', NULL, 'insert or update on table "issues" violates foreign key constraint "issues_parent_id_fkey"', 'Key ' || '(parent_id)=(' || cow.shown(NEW."parent_id") || ')' || ' is not present in table "issues".');
+  END IF;
+  RETURN NULL;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_check_1004" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_check_1004" TO PUBLIC;
+
+CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_c_insert_1004" AFTER INSERT ON "cow_overlay"."issues$1001_stage"
+FOR EACH ROW WHEN (cow.in_phase('after row')) EXECUTE FUNCTION "cow_overlay"."issues$1001_check_1004"();
+
+CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_c_update_1004" AFTER UPDATE ON "cow_overlay"."issues$1001_stage"
+FOR EACH ROW WHEN (cow.in_phase('after row') AND record_image_ne(ROW(OLD."parent_id"), ROW(NEW."parent_id"))) EXECUTE FUNCTION "cow_overlay"."issues$1001_check_1004"();
+
+CREATE FUNCTION "cow_overlay"."issues$1001_action_1004"() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "public", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$found record;
+  cow$level integer := pg_trigger_depth() - 1;
+  cow$old "cow_overlay"."issues$1001_rows";
+  cow$new "cow_overlay"."issues$1001_rows";
+BEGIN
+  PERFORM cow.mark_reference(hash_record_extended(ROW(OLD."id"), cow.session_lock_key(current_setting('cow.token')::uuid, 1004)), true);
+  IF TG_OP = 'DELETE' THEN
+    <<children>>
+    FOR cow$old IN SELECT * FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id" LOOP
+      WHILE "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait') <> 'seen' LOOP
+        SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id" AND cow$child."cow$key1" OPERATOR(pg_catalog.=) cow$old."cow$key1" AND cow$child."cow$version" IS NOT NULL;
+        CONTINUE children WHEN NOT FOUND;
+        cow$old := cow$found;
+      END LOOP;
+      cow$new := cow$old;
+      PERFORM "cow_overlay"."issues$1001_write"('DELETE', cow$old, cow$new, NULL, cow$level, 'cascade');
+    END LOOP;
+  ELSE
+    LOOP
+      SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id";
+      EXIT WHEN NOT FOUND;
+      IF "cow_overlay"."issues$1001_acquire"(cow$found."cow$key1", cow$found."cow$version", 'key share', 'wait') = 'seen' THEN
+        EXIT WHEN EXISTS (SELECT FROM "cow_overlay"."issues$1001_rows" AS cow$parent WHERE cow$parent."id" OPERATOR(pg_catalog.=) OLD."id");
+        PERFORM cow.violate('23503', 1001, 'issues_parent_id_fkey', NULL, 'update or delete on table "issues" violates foreign key constraint "issues_parent_id_fkey" on table "issues"', 'Key ' || '(id)=(' || cow.shown(OLD."id") || ')' || ' is still referenced from table "issues".');
+      END IF;
+    END LOOP;
+  END IF;
+  RETURN NULL;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_action_1004" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_action_1004" TO PUBLIC;
+
+CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_a_delete_1004" AFTER DELETE ON "cow_overlay"."issues$1001_stage"
+FOR EACH ROW WHEN (cow.in_phase('after row')) EXECUTE FUNCTION "cow_overlay"."issues$1001_action_1004"();
+
+CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_a_update_1004" AFTER UPDATE ON "cow_overlay"."issues$1001_stage"
+FOR EACH ROW WHEN (cow.in_phase('after row') AND record_image_ne(ROW(OLD."id"), ROW(NEW."id"))) EXECUTE FUNCTION "cow_overlay"."issues$1001_action_1004"();
+
+CREATE FUNCTION "cow_overlay"."issues$1001_store"(cow$command text, cow$old "cow_overlay"."issues$1001_rows", cow$new "cow_overlay"."issues$1001_rows", cow$assigned text[], cow$level integer, cow$arbiters oid[]) RETURNS "cow_overlay"."issues$1001_rows"
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$token uuid := cow.begin_write(1001);
+  cow$written_at timestamptz := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+  cow$keeps_key boolean;
+  cow$other "cow_overlay"."issues$1001_rows";
+  cow$stored record;
+  cow$change cow.row_change;
+BEGIN
+  IF cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+    PERFORM "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait');
+  END IF;
+  cow$keeps_key := cow$command = 'UPDATE' AND cow$old."id" OPERATOR(pg_catalog.=) cow$new."id";
+  IF cow$command <> 'DELETE' THEN
+    LOOP
+      IF cow$arbiters IS NOT NULL THEN
+        IF cow$arbiters = '{}' OR 1002 = ANY (cow$arbiters) THEN
+          cow$other := "cow_overlay"."issues$1001_index_1002"(cow$new, false);
+          IF cow$other.tableoid IS NOT NULL THEN
+            RETURN ROW((NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id", cow$other."cow$key1", cow$other."cow$version", cow$other.ctid, cow$other.xmin, cow$other.xmax, cow$other.tableoid, cow$other."cow$update", cow$other."cow$delete", true)::"cow_overlay"."issues$1001_rows";
+          END IF;
+        END IF;
+        IF cow$arbiters = '{}' OR 1003 = ANY (cow$arbiters) THEN
+          cow$other := "cow_overlay"."issues$1001_index_1003"(cow$new, false);
+          IF cow$other.tableoid IS NOT NULL THEN
+            RETURN ROW((NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id", cow$other."cow$key1", cow$other."cow$version", cow$other.ctid, cow$other.xmin, cow$other.xmax, cow$other.tableoid, cow$other."cow$update", cow$other."cow$delete", true)::"cow_overlay"."issues$1001_rows";
+          END IF;
+        END IF;
+      END IF;
+      IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")))) THEN
+        PERFORM "cow_overlay"."issues$1001_index_1002"(cow$new, true);
+      END IF;
+      IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")))) THEN
+        PERFORM "cow_overlay"."issues$1001_index_1003"(cow$new, true);
+      END IF;
+      IF cow$command = 'UPDATE' AND NOT cow$keeps_key THEN
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+        IF NOT FOUND THEN
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+        END IF;
+      END IF;
+      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND (cow$keeps_key OR written."cow$deleted")
+      RETURNING "cow$version" AS version, format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid AS tid, xmin AS xid INTO cow$stored;
+      EXIT WHEN FOUND;
+      IF cow$arbiters IS NULL THEN
+        INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
+        RETURNING "cow$version" AS version, format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid AS tid, xmin AS xid INTO cow$stored;
+      ELSE
+        INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") ON CONFLICT DO NOTHING
+        RETURNING "cow$version" AS version, format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid AS tid, xmin AS xid INTO cow$stored;
+      END IF;
+      EXIT WHEN FOUND;
+    END LOOP;
+    cow$new."cow$key1" := cow$new."id";
+    cow$written_at := cow$stored.version; cow$new."cow$version" := cow$written_at; cow$new."cow$moved" := false;
+    cow$new.ctid := cow$stored.tid; cow$new.xmin := cow$stored.xid; cow$new.xmax := '0'; cow$new.tableoid := 1001;
+  END IF;
+  IF cow$command = 'DELETE' THEN
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+    IF NOT FOUND THEN
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+    END IF;
+  END IF;
+  cow$change := ROW(CASE WHEN cow$command <> 'INSERT' THEN "cow_overlay"."issues$1001_journal"(cow$old) END, CASE WHEN cow$command <> 'DELETE' THEN "cow_overlay"."issues$1001_journal"(cow$new) END);
+  PERFORM cow.record_write(1, cow$written_at, cow$change);
+  IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."parent_id"), ROW(cow$new."parent_id")))) OR (cow$command = 'DELETE' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")))) THEN
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', cow$command, cow$assigned, cow$change);
+  END IF;
+  RETURN CASE cow$command WHEN 'DELETE' THEN cow$old ELSE cow$new END;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_store" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_store" FROM PUBLIC;
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_store" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_write"(cow$command text, cow$old "cow_overlay"."issues$1001_rows", cow$new "cow_overlay"."issues$1001_rows", cow$assigned text[], cow$level integer, cow$caller text) RETURNS "cow_overlay"."issues$1001_rows"
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$passes boolean;
+  cow$staged record;
+BEGIN
+  IF cow$command <> 'DELETE' THEN
+    IF num_nulls(cow$new."id") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+    IF num_nulls(cow$new."title") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+  END IF;
+  IF cow$caller = 'proposal' THEN
+    cow$new.tableoid := 1001;
+    RETURN cow$new;
+  END IF;
+  RETURN "cow_overlay"."issues$1001_store"(cow$command, cow$old, cow$new, cow$assigned, cow$level, NULL);
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_write" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_write" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_lock"(integer, cow$seen timestamptz, cow$strength text, cow$wait text, OUT "cow$state" text, OUT "cow$latest" "cow_overlay"."issues$1001_rows")
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+BEGIN
+  IF cow$strength IS NULL THEN
+    "cow$state" := 'seen';
+    RETURN;
+  END IF;
+  "cow$state" := "cow_overlay"."issues$1001_acquire"($1, cow$seen, cow$strength, cow$wait);
+  IF "cow$state" = 'moved' THEN
+    SELECT * INTO "cow$latest" FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) $1 AND latest."cow$version" IS NOT NULL;
+    IF NOT FOUND THEN
+      "cow$state" := 'gone';
+    END IF;
+  END IF;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_lock" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_lock" TO PUBLIC;
+
+CREATE VIEW "cow_overlay"."issues$1001_proposals" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id";
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_proposals"');
+
+ALTER TABLE "cow_overlay"."issues$1001_proposals" OWNER TO "postgres";
+
+GRANT INSERT ON "cow_overlay"."issues$1001_proposals" TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_proposals" TO "postgres";
+
+CREATE VIEW "cow_overlay"."issues$1001_sink" AS SELECT NULL::integer AS "id", NULL::text AS "title", NULL::integer AS "parent_id", NULL::tid AS ctid, NULL::xid AS xmin, NULL::xid AS xmax, NULL::oid AS tableoid,
+  NULL::"cow_overlay"."issues$1001_rows" AS "cow$row", NULL::boolean AS "cow$insert", NULL::text[] AS "cow$update", NULL::boolean AS "cow$delete";
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_sink"');
+
+ALTER TABLE "cow_overlay"."issues$1001_sink" OWNER TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_sink" TO "postgres";
+
+GRANT UPDATE ("cow$row") ON "cow_overlay"."issues$1001_sink" TO "postgres";
+
+GRANT UPDATE ("cow$insert", "id", "title", "parent_id") ON "cow_overlay"."issues$1001_sink" TO "postgres";
+
+GRANT UPDATE ("cow$delete") ON "cow_overlay"."issues$1001_sink" TO "postgres";
+
+GRANT UPDATE ("cow$update", "id", "title", "parent_id") ON "cow_overlay"."issues$1001_sink" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_on_sink"() RETURNS trigger
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$old "cow_overlay"."issues$1001_rows";
+  cow$new "cow_overlay"."issues$1001_rows";
+BEGIN
+  IF (NEW."cow$row").tableoid IS NOT NULL THEN
+    cow$old := ROW((NEW."cow$row").*);
+  END IF;
+  IF NEW."cow$insert" AND cow$old.tableoid IS NOT NULL THEN
+    cow$new := cow$old;
+  ELSIF NEW."cow$insert" THEN
+    cow$new := "cow_overlay"."issues$1001_write"('INSERT', NULL, ROW(NEW."id", NEW."title", NEW."parent_id", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::"cow_overlay"."issues$1001_rows", NULL, pg_trigger_depth(), 'sink');
+  ELSIF NEW."cow$delete" THEN
+    cow$new := "cow_overlay"."issues$1001_write"('DELETE', cow$old, NULL, NULL, pg_trigger_depth(), 'sink');
+  ELSIF NEW."cow$update" IS NOT NULL THEN
+    cow$new := cow$old;
+    IF 'id' = ANY (NEW."cow$update") THEN cow$new."id" := NEW."id"; END IF;
+    IF 'title' = ANY (NEW."cow$update") THEN cow$new."title" := NEW."title"; END IF;
+    IF 'parent_id' = ANY (NEW."cow$update") THEN cow$new."parent_id" := NEW."parent_id"; END IF;
+    cow$new := "cow_overlay"."issues$1001_write"('UPDATE', cow$old, cow$new, NEW."cow$update", pg_trigger_depth(), 'sink');
+    -- Apps test xmax = 0 to tell an inserted row from an updated one.
+    cow$new.xmax := cow$new.xmin;
+  END IF;
+  RETURN CASE WHEN cow$new.tableoid IS NOT NULL THEN ROW(cow$new."id", cow$new."title", cow$new."parent_id", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid, NULL, NEW."cow$insert", NEW."cow$update", NEW."cow$delete")::"cow_overlay"."issues$1001_sink" END;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_on_sink" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_sink" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_on_row"() RETURNS trigger
+LANGUAGE plpgsql AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$old "cow_overlay"."issues$1001_rows";
+  cow$new "cow_overlay"."issues$1001_rows";
+  cow$passes boolean;
+BEGIN
+  IF TG_OP = 'INSERT' THEN
+    cow$new := "cow_overlay"."issues$1001_write"('INSERT', NULL, ROW(NEW."id", NEW."title", NEW."parent_id", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::"cow_overlay"."issues$1001_rows", NULL, pg_trigger_depth(), 'statement');
+    IF cow$new.tableoid IS NULL THEN
+      RETURN NULL;
+    END IF;
+    IF TG_ARGV[0] <> 'rows' THEN
+      RETURN ROW(cow$new."id", cow$new."title", cow$new."parent_id")::"cow_overlay"."issues$1001";
+    END IF;
+    RETURN cow$new;
+  ELSIF NEW."cow$update" IS NULL AND NEW."cow$delete" IS NULL THEN
+    IF NEW."cow$moved" IS NOT NULL THEN
+      PERFORM cow.raise('0A000', 'cannot update "issues" this way in a cowproxy session', 'Name the table itself, not a temporary view of it.');
+    END IF;
+    RETURN NULL;
+  ELSIF NEW."cow$moved" THEN
+    SELECT (locked."cow$latest").* INTO cow$old FROM "cow_overlay"."issues$1001_lock"(OLD."cow$key1", OLD."cow$version", 'no key update', 'wait') AS locked;
+    cow$new := cow$old;
+    IF 'id' = ANY (NEW."cow$update") THEN cow$new."id" := NEW."id"; END IF;
+    IF 'title' = ANY (NEW."cow$update") THEN cow$new."title" := NEW."title"; END IF;
+    IF 'parent_id' = ANY (NEW."cow$update") THEN cow$new."parent_id" := NEW."parent_id"; END IF;
+  ELSE
+    cow$old := OLD;
+    cow$new := NEW;
+  END IF;
+  RETURN "cow_overlay"."issues$1001_write"(CASE WHEN NEW."cow$delete" THEN 'DELETE' ELSE 'UPDATE' END, cow$old, cow$new, NEW."cow$update", pg_trigger_depth(), 'statement');
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_on_row" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_row" TO PUBLIC;
+
+CREATE TRIGGER write_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_row"('view');
+
+CREATE TRIGGER write_row INSTEAD OF INSERT OR UPDATE ON "cow_overlay"."issues$1001_rows" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_row"('rows');
+
+CREATE TRIGGER write_row INSTEAD OF UPDATE ON "cow_overlay"."issues$1001_sink" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_sink"();
+
+CREATE TRIGGER pass_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_proposals" FOR EACH ROW EXECUTE FUNCTION cow.pass_row();
+
+ALTER VIEW "cow_overlay"."issues$1001" ALTER "id" SET DEFAULT nextval('public.issues_id_seq'::text);
+
+ALTER VIEW "cow_overlay"."issues$1001_rows" ALTER "id" SET DEFAULT nextval('public.issues_id_seq'::text);
+
+ALTER VIEW "cow_overlay"."issues$1001_proposals" ALTER "id" SET DEFAULT nextval('public.issues_id_seq'::text);
+
+CREATE TRIGGER after_2_INSERT AFTER INSERT ON "cow_overlay"."issues$1001" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after_2_INSERT AFTER INSERT ON "cow_overlay"."issues$1001_rows" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after_1_UPDATE AFTER UPDATE OF "cow$update" ON "cow_overlay"."issues$1001_rows" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after_0_DELETE AFTER UPDATE OF "cow$delete" ON "cow_overlay"."issues$1001_rows" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after_2_INSERT AFTER UPDATE OF "cow$insert" ON "cow_overlay"."issues$1001_sink" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after_1_UPDATE AFTER UPDATE OF "cow$update" ON "cow_overlay"."issues$1001_sink" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after_0_DELETE AFTER UPDATE OF "cow$delete" ON "cow_overlay"."issues$1001_sink" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE FUNCTION "cow_overlay"."issues$1001_upsert"(cow$values "cow_overlay"."issues$1001_proposals", cow$arbiters oid[], cow$since timestamptz) RETURNS TABLE ("cow$row" "cow_overlay"."issues$1001_rows", "cow$proposal" "cow_overlay"."issues$1001_rows", "cow$insert" boolean)
+LANGUAGE plpgsql ROWS 1 AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$stored "cow_overlay"."issues$1001_rows";
+  cow$level integer := pg_trigger_depth() + 1;
+BEGIN
+  "cow$proposal" := "cow_overlay"."issues$1001_write"('INSERT', NULL, ROW(cow$values."id", cow$values."title", cow$values."parent_id", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::"cow_overlay"."issues$1001_rows", NULL, cow$level, 'proposal');
+  IF "cow$proposal".tableoid IS NULL THEN
+    RETURN;
+  END IF;
+  LOOP
+    cow$stored := "cow_overlay"."issues$1001_store"('INSERT', NULL, "cow$proposal", NULL, cow$level, cow$arbiters);
+    "cow$insert" := NOT cow$stored."cow$moved";
+    IF "cow$insert" THEN
+      "cow$row" := ROW(cow$stored.*);
+      EXIT;
+    END IF;
+    IF cow$since IS NULL THEN
+      RETURN;
+    END IF;
+    CONTINUE WHEN "cow_overlay"."issues$1001_acquire"(cow$stored."cow$key1", cow$stored."cow$version", 'no key update', 'wait') <> 'seen';
+    IF cow$stored."cow$version" >= cow$since AND "cow_overlay"."issues$1001_acquire"(cow$stored."cow$key1", NULL, 'key share', 'wait') = 'own' THEN
+      RAISE cardinality_violation USING MESSAGE = 'ON CONFLICT DO UPDATE command cannot affect row a second time',
+        HINT = 'Ensure that no rows proposed for insertion within the same command have duplicate constrained values.';
+    END IF;
+    SELECT * INTO "cow$row" FROM "cow_overlay"."issues$1001_rows" AS existing WHERE existing."cow$key1" OPERATOR(pg_catalog.=) cow$stored."cow$key1";
+    EXIT WHEN FOUND;
+  END LOOP;
+  RETURN NEXT;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_upsert" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_upsert" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_truncate"() RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+BEGIN
+  PERFORM pg_advisory_xact_lock(cow.session_lock_key(current_setting('cow.token')::uuid, 1001));
+  PERFORM "cow_overlay"."issues$1001_store"('DELETE', cow$old.*, NULL, NULL, NULL, NULL) FROM "cow_overlay"."issues$1001_rows" AS cow$old;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_truncate" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_truncate" FROM PUBLIC;
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_truncate" TO "postgres";

@@ -1,0 +1,159 @@
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { using, value } from '../support/database.js';
+import { startTestSidecar } from '../support/sidecar.js';
+
+let sidecar: Awaited<ReturnType<typeof startTestSidecar>>;
+beforeAll(async () => {
+  sidecar = await startTestSidecar('', { worker: false });
+  return () => sidecar.stop();
+});
+
+const migrate = (text) => using(sidecar.upstream, {}, (client) => client.query(text));
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 100 });
+const rowsOf = async (session, table) =>
+  (await sidecar.run(session, `SELECT t::text FROM ${table} t ORDER BY 1`)).map(({ t }) => t).join(' ');
+
+let serial = 0;
+
+/** `$t` is a table of its own for each case. */
+async function sessionBeforeMigration(columns, more = '') {
+  const name = `t${serial++}`;
+  const named = (text) => text.replaceAll('$t', name);
+  await migrate(
+    named(`${more}; CREATE TABLE $t (${columns}); INSERT INTO $t VALUES (1, 1, 'a'), (2, 2, 'a'), (3, 3, 'a')`),
+  );
+  const writes = "UPDATE $t SET s = 'b' WHERE id = 1; DELETE FROM $t WHERE id = 2; INSERT INTO $t VALUES (4, 4, 'b')";
+  await eventually(() => sidecar.run(name, named(writes)));
+  return { name, named };
+}
+
+const PLAIN = 'id integer PRIMARY KEY, n numeric, s text';
+
+describe('a session follows', () => {
+  test.each([
+    ['a dropped column', 'ALTER TABLE $t DROP n', '(1,b) (3,a) (4,b)'],
+    [
+      'an added column and its backfill',
+      'ALTER TABLE $t ADD x integer NOT NULL DEFAULT 0; UPDATE $t SET x = id',
+      '(1,1,b,1) (3,3,a,3) (4,4,b,0)',
+    ],
+    [
+      'an added generated column',
+      'ALTER TABLE $t ADD x text GENERATED ALWAYS AS (upper(s)) STORED',
+      '(1,1,b,B) (3,3,a,A) (4,4,b,B)',
+    ],
+    [
+      'two columns that swap names',
+      'ALTER TABLE $t RENAME n TO x; ALTER TABLE $t RENAME s TO n; ALTER TABLE $t RENAME x TO s',
+      '(1,1,b) (3,3,a) (4,4,b)',
+    ],
+    [
+      'a column dropped and added under its old name',
+      "ALTER TABLE $t DROP s; ALTER TABLE $t ADD s text DEFAULT 'z'",
+      '(1,1,z) (3,3,z) (4,4,z)',
+    ],
+    [
+      'a retyped column and key',
+      'ALTER TABLE $t ALTER n TYPE numeric(4,1), ALTER id TYPE bigint',
+      '(1,1.0,b) (3,3.0,a) (4,4.0,b)',
+    ],
+    ['a dropped primary key', 'ALTER TABLE $t DROP CONSTRAINT $t_pkey', '(1,1,b) (3,3,a) (4,4,b)'],
+    [
+      'a table that is dropped and made anew',
+      `DROP TABLE $t; CREATE TABLE $t (${PLAIN}); INSERT INTO $t VALUES (2, 0, 'new')`,
+      '(2,0,new)',
+    ],
+  ])('%s', async (_name, migration, rows) => {
+    const { name, named } = await sessionBeforeMigration(PLAIN);
+    await migrate(named(migration));
+    await eventually(async () => expect(await rowsOf(name, name)).toBe(rows));
+  });
+
+  test('a renamed table', async () => {
+    const { name } = await sessionBeforeMigration(PLAIN);
+    await migrate(`ALTER TABLE ${name} RENAME TO renamed`);
+    await eventually(async () => expect(await rowsOf(name, 'renamed')).toBe('(1,1,b) (3,3,a) (4,4,b)'));
+  });
+
+  test('a replaced enum', async () => {
+    const { name, named } = await sessionBeforeMigration(
+      'id integer PRIMARY KEY, n numeric, s $t_kind',
+      "CREATE TYPE $t_kind AS ENUM ('a', 'b')",
+    );
+    await migrate(
+      named(`ALTER TYPE $t_kind RENAME TO $t_old; CREATE TYPE $t_kind AS ENUM ('b', 'a', 'c');
+      ALTER TABLE $t ALTER s TYPE $t_kind USING s::text::$t_kind; DROP TYPE $t_old`),
+    );
+    await eventually(() => sidecar.run(name, named("UPDATE $t SET s = 'c' WHERE id = 3")));
+    expect(await rowsOf(name, name)).toBe('(1,1,b) (3,3,c) (4,4,b)');
+  });
+
+  test('a renamed enum label', async () => {
+    const { name, named } = await sessionBeforeMigration(
+      'id integer PRIMARY KEY, n numeric, s $t_kind',
+      "CREATE TYPE $t_kind AS ENUM ('a', 'b')",
+    );
+    await migrate(named("ALTER TYPE $t_kind RENAME VALUE 'b' TO 'c'; ALTER TABLE $t DROP n"));
+    await eventually(async () => expect(await rowsOf(name, name)).toBe('(1,c) (3,a) (4,c)'));
+  });
+
+  test('a rewritten table that has no key', async () => {
+    const { name } = await sessionBeforeMigration('id integer, n numeric, s text');
+    await migrate(
+      `DELETE FROM ${name} WHERE id = 3; CREATE INDEX ${name}_order ON ${name} (id DESC); CLUSTER ${name} USING ${name}_order`,
+    );
+    await eventually(async () => expect(await rowsOf(name, name)).toBe('(1,1,b) (4,4,b)'));
+  });
+
+  test('a changed trigger function', async () => {
+    const body = (text) =>
+      `CREATE OR REPLACE FUNCTION $t_stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.s := ${text}; RETURN NEW; END'`;
+    const { name, named } = await sessionBeforeMigration(PLAIN, body('1'));
+    await migrate(
+      named(`CREATE TRIGGER stamp BEFORE UPDATE ON $t FOR EACH ROW EXECUTE FUNCTION $t_stamp(); ${body('2')}`),
+    );
+    await eventually(async () =>
+      expect(await sidecar.run(name, named('UPDATE $t SET n = 0 WHERE id = 1 RETURNING s'))).toEqual([{ s: '2' }]),
+    );
+  });
+});
+
+test.each([
+  ['a function in a default', 'ALTER TABLE $t ALTER n DROP DEFAULT; DROP FUNCTION $t_one'],
+  ['a column that a view of ours reads', 'ALTER TABLE $t ALTER s TYPE varchar(9), DROP n'],
+  ['a table inside a routine', "DO $$ BEGIN EXECUTE 'DROP TABLE ' || '$t'; END $$"],
+])('the overlay does not block dropping %s', async (_name, migration) => {
+  const { name, named } = await sessionBeforeMigration(
+    'id integer PRIMARY KEY, n numeric DEFAULT $t_one(), s text',
+    "CREATE FUNCTION $t_one() RETURNS integer LANGUAGE sql AS 'SELECT 1'",
+  );
+  await migrate(named('ALTER TABLE $t ENABLE ROW LEVEL SECURITY'));
+  await eventually(() => migrate(`SELECT 1 / count(*) FROM cow.units WHERE '${name}' = ANY (blocked_relations)`));
+  await expect(migrate(named(migration))).resolves.toBeDefined();
+});
+
+test('a statement that waited for a migration does not answer from the old view', async () => {
+  const { name } = await sessionBeforeMigration('id integer PRIMARY KEY, n integer, s text');
+  await using(sidecar.upstream, {}, async (production) => {
+    await production.query(`BEGIN; ALTER TABLE ${name} ALTER n TYPE numeric USING 1.6`);
+    const answer = sidecar.run(name, `SELECT n FROM ${name} WHERE id = 3`).catch((error) => error.code);
+    await eventually(async () =>
+      expect(
+        await value(production, 'SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = $1::regclass', [name]),
+      ).not.toBe('0'),
+    );
+    await production.query('COMMIT');
+    expect(await answer).toBe('40001');
+  });
+  await eventually(async () => expect(await rowsOf(name, name)).toBe('(1,1,b) (3,1.6,a) (4,4,b)'));
+});
+
+test('a session whose rows no longer fit is refused, and the others go on', async () => {
+  const { name } = await sessionBeforeMigration(PLAIN);
+  await using(sidecar.url, { 'cow.session': name }, async (open) => {
+    await open.query('SELECT');
+    await migrate(`ALTER TABLE ${name} ALTER s TYPE integer USING 0`);
+    await eventually(async () => expect(await rowsOf('bystander', name)).toBe('(1,1,0) (2,2,0) (3,3,0)'));
+    await eventually(() => expect(open.query(`TABLE ${name}`)).rejects.toThrow(/no longer fit/));
+  });
+});
