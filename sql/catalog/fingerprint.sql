@@ -16,6 +16,7 @@ WITH schemas AS (
   UNION ALL SELECT xmin FROM pg_constraint WHERE connamespace IN (SELECT oid FROM schemas)
   UNION ALL SELECT xmin FROM pg_proc WHERE pronamespace IN (SELECT oid FROM schemas)
   UNION ALL SELECT xmin FROM pg_type WHERE typnamespace IN (SELECT oid FROM schemas)
+  UNION ALL SELECT xmin FROM pg_enum
   UNION ALL SELECT xmin FROM pg_auth_members
 )
 SELECT concat_ws(' ', count(*), sum(hashtext(xmin::text)), (SELECT sum(hashtext(rolname)) FROM pg_roles)) AS app,

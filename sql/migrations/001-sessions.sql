@@ -33,6 +33,9 @@ CREATE TABLE cow.shapes (
   column_numbers smallint[] NOT NULL
 );
 
+-- Every label that an enum's value has had, so that journalled text can follow a renamed one.
+CREATE TABLE cow.enum_labels (value oid, label text, PRIMARY KEY (label, value));
+
 CREATE TABLE cow.journal (
   session_id uuid NOT NULL,
   operation_id uuid NOT NULL,

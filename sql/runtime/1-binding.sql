@@ -58,6 +58,9 @@ BEGIN
   IF NOT FOUND THEN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = 'this connection''s session was discarded', HINT = 'Connect again to start a new one.';
+  ELSIF nullif(current_setting('cow.session', true), '') <> session.name AND session.sealed_at IS NULL THEN
+    RAISE feature_not_supported USING
+      MESSAGE = 'cannot set cow.session and write in one statement', HINT = 'Set it in a statement of its own.';
   ELSIF session.sealed_at IS NOT NULL THEN
     RAISE read_only_sql_transaction USING
       MESSAGE = format('session "%s" is sealed and takes no more writes', session.name),
@@ -76,7 +79,7 @@ CREATE OR REPLACE FUNCTION cow.begin_write(relation oid) RETURNS uuid
 LANGUAGE plpgsql AS $$
 DECLARE
   token text := current_setting('cow.token');
-  binding text := concat(token, current_setting('cow.labelling', true));
+  binding text := concat(token, current_setting('cow.labelling', true), current_setting('cow.session', true));
 BEGIN
   IF substr(current_setting('cow.admitted', true), 37) IS DISTINCT FROM binding THEN
     PERFORM cow.admit(binding);

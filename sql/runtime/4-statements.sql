@@ -13,6 +13,18 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
                    concat(left(encode(sha256(current_setting('cow.token')::bytea), 'hex'), 12), payload))
 $$;
 
+-- For a name that is only known at run time. The rewriter checks the others, in src/rewrite/set.ts.
+CREATE OR REPLACE FUNCTION cow.set_config(name text, value text, is_local boolean) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF name ~* '^(session_replication_role$|cow\.(?!session$|operation$))' THEN
+    RAISE feature_not_supported USING
+      MESSAGE = pg_catalog.format('cannot set %s in a cowproxy session', name),
+      HINT = 'The setting keeps writes inside the session.';
+  END IF;
+  RETURN pg_catalog.set_config(name, value, is_local);
+END $$;
+
 -- Asks the planner which indexes a conflict target means. Nothing is executed, and the rollback frees the table's lock.
 CREATE OR REPLACE FUNCTION cow.arbiters(relation regclass, conflict_target text) RETURNS oid[]
 LANGUAGE plpgsql AS $$

@@ -22,6 +22,13 @@ BEGIN
   RETURN true;
 END $$;
 
+CREATE OR REPLACE FUNCTION cow.current_label(enum regtype, old_label text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT coalesce((
+    SELECT enumlabel::text FROM cow.enum_labels JOIN pg_enum ON oid = value
+    WHERE label = old_label AND enumtypid = enum ORDER BY enumlabel = old_label DESC LIMIT 1), old_label)
+$$;
+
 -- Undoes default privileges, and grants that the app has since taken back.
 CREATE OR REPLACE FUNCTION cow.revoke_all(relation regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -1,6 +1,6 @@
 // Fills a changes table from the journal. This is how sessions follow a migration, and how they are forked and undone.
 
-import { identifier, qualified } from '../quote.js';
+import { identifier, literal, qualified } from '../quote.js';
 import type { ColumnModel } from './model.js';
 import type { StoredShape } from './shapes.js';
 import { type Layout, SURROGATE_OF_BASE_ROW } from './table/layout.js';
@@ -97,7 +97,9 @@ function journalled(layout: Layout, shapes: readonly StoredShape[], column: Colu
     const then = shape.shape.columns[position];
     // 1.6 becomes an integer by way of numeric, but not straight from text.
     const via = then && CONVERTIBLE.test(then.type) && then.category === column.category ? `::${then.type}` : '';
-    return `WHEN ${shape.id} THEN (${then ? `events.fields[${position + 1}]${via}` : added})::${column.looseType}`;
+    const text = `events.fields[${position + 1}]`;
+    const value = column.category === 'E' ? `cow.current_label(${literal(column.looseType)}, ${text})` : text + via;
+    return `WHEN ${shape.id} THEN (${then ? value : added})::${column.looseType}`;
   });
   return `CASE events.shape_id ${cases.join(' ')} END`;
 }

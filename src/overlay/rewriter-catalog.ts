@@ -229,6 +229,9 @@ function findTwins(
 }
 
 function obstacleToTwin(routines: readonly RoutineModel[]): string | undefined {
+  if (routines.some(({ settings }) => settings.includes('session_replication_role=replica'))) {
+    return 'It sets session_replication_role, which switches off the triggers that keep writes inside the session.';
+  }
   const opaque = routines.find((routine) => !isRewritable(routine));
   return opaque && `It is written in ${opaque.language}, and only SQL and PL/pgSQL can be rewritten.`;
 }

@@ -31,6 +31,9 @@ function latest(shapes: readonly StoredShape[]): Map<number, StoredShape> {
 
 /** Stores the shapes that are new, and returns the current id for each table that is no partition. */
 export async function recordShapes(client: pg.ClientBase, model: Model): Promise<Map<number, number>> {
+  await client.query(
+    'INSERT INTO cow.enum_labels SELECT oid, enumlabel FROM pg_catalog.pg_enum ON CONFLICT DO NOTHING',
+  );
   const known = latest(await storedShapes(client));
   const ids = new Map<number, number>();
   for (const table of model.relations.values()) {

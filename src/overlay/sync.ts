@@ -9,6 +9,7 @@ import { OVERLAY_SCHEMA, OWN_SCHEMAS, stem, twinSchema } from '../rewrite/names.
 import { type Blueprint, blueprintOf } from './blueprint.js';
 import { change, transaction } from './ddl.js';
 import { unsafeDynamicSql } from './dynamic-sql.js';
+import { hasEventTriggers } from './installation.js';
 import { type Model, readModel } from './model.js';
 import { replayStatement } from './replay.js';
 import { tryReplay } from './sessions.js';
@@ -148,7 +149,7 @@ class Builder {
         );
       }
       await this.client.query('UPDATE cow.installation SET unsafe_dynamic_sql = $1 WHERE unsafe_dynamic_sql <> $1', [
-        unsafeDynamicSql(catalog),
+        unsafeDynamicSql(catalog, await hasEventTriggers(this.client)),
       ]);
     });
   }

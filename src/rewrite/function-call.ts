@@ -55,7 +55,10 @@ export function rewriteFunctionCall(context: Context, call: FuncCall): void {
   const hint = REFUSED.find(([pattern]) => pattern.test(name))?.[1];
   if (hint) unsupported(`call ${name}()`, hint);
   if (CONFINED.test(name)) redirect(CONTROL_SCHEMA);
-  if (name === 'set_config') checkSetting(stringConstant(call.args?.[0]) ?? '', stringConstant(call.args?.[1]));
+  if (name !== 'set_config') return;
+  const setting = stringConstant(call.args?.[0]);
+  if (setting === undefined) redirect(CONTROL_SCHEMA);
+  else checkSetting(setting, stringConstant(call.args?.[1]));
 }
 
 export function isAggregate({ resolver }: Context, node: Node): boolean {

@@ -16,6 +16,9 @@ beforeAll(async () => {
     CREATE FUNCTION make(integer, integer) RETURNS integer LANGUAGE sql AS 'CREATE TABLE made (); SELECT 1';
     CREATE OPERATOR ### (FUNCTION = wipe, LEFTARG = integer, RIGHTARG = integer);
     CREATE OPERATOR #### (FUNCTION = make, LEFTARG = integer, RIGHTARG = integer);
+    CREATE FUNCTION unbind(integer, integer) RETURNS integer LANGUAGE sql
+      AS $$ SELECT length(set_config('cow.token', '', false) || set_config('cow.session', '', false)) $$;
+    CREATE OPERATOR ##### (FUNCTION = unbind, LEFTARG = integer, RIGHTARG = integer);
     CREATE SCHEMA tenant; CREATE TABLE tenant.notes (body text);
     CREATE FUNCTION first_note() RETURNS text LANGUAGE sql AS 'SELECT min(body) FROM notes';
     DO $$ BEGIN CREATE ROLE contained LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
@@ -44,6 +47,8 @@ describe('a session refuses', () => {
     "SELECT query_to_xml('TABLE notes', true, true, '')",
     "UPDATE pg_class SET relname = 'x' WHERE false",
     'SET session_replication_role = replica',
+    "SELECT set_config('session_' || 'replication_role', 'replica', false)",
+    "INSERT INTO notes (body) SELECT set_config('cow.' || 'session', 'other', true)",
     "SELECT set_config('cow.token', '', false)",
     "COPY notes TO PROGRAM 'true'",
     "PREPARE TRANSACTION 'x'",
@@ -68,15 +73,7 @@ describe('a session refuses', () => {
 });
 
 test('the guard holds after the token has been cleared behind the back of the proxy', async () => {
-  const text = "SELECT set_config('cow.' || 'token', '', false), set_config('cow.' || 'session', '', false), 1 ### 1";
-  await expect(sidecar.run('cleared', text)).rejects.toMatchObject({ code: '0A000' });
-});
-
-test('a write is not dropped when triggers are switched off behind the back of the proxy', async () => {
-  const switchOff = "SELECT set_config('session_' || 'replication_role', 'replica', false)";
-  await expect(sidecar.run('replica', switchOff, "INSERT INTO notes (body) VALUES ('lost')")).rejects.toMatchObject({
-    code: '0A000',
-  });
+  await expect(sidecar.run('cleared', 'SELECT (1 ##### 1) ### 1')).rejects.toThrow("cannot DELETE production's table");
 });
 
 test('dynamic SQL that touches nothing of the app runs', async () => {
