@@ -42,6 +42,17 @@ test('the rules accept another correct run and still catch a wrong one', () => {
   expect(score(run(4, 'Goodbye'), run(1), { rules }).pass).toBe(false);
 });
 
+test('counters that follow the order of the inserts are ignored, and not the titles that they outvote', () => {
+  const tree = shape('tree', { id: 'serial', title: 'text', lft: 'integer', rgt: 'integer' });
+  const grow = (name, titles) =>
+    recording(
+      name,
+      titles.map((title, n) => insert(tree, { id: n, title, lft: 2 * n, rgt: 2 * n + 1 })),
+    );
+  const text = formatCalibration(calibrate([grow('a', ['Design', 'Write']), grow('b', ['Write', 'Design'])]));
+  expect(parseRules(text)).toEqual({ version: 1, ignore: { columns: ['tree.lft', 'tree.rgt'] } });
+});
+
 test('recordings that agree need no rule', () => {
   expect(calibrate([recording('a', close(1)), recording('b', close(1))]).proposals).toEqual([]);
 });

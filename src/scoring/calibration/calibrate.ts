@@ -6,7 +6,8 @@ import { describeTables, type Table } from '../rows/tables.js';
 import { mergeRules, type Rules } from '../rules.js';
 import { score } from '../score.js';
 import type { Score } from '../types.js';
-import { type Disagreement, PROPOSERS, type Proposal } from './proposals.js';
+import type { Disagreement } from './disagreement.js';
+import { PROPOSERS, type Proposal } from './proposals.js';
 
 export interface Calibration {
   readonly sessions: readonly string[];
@@ -15,7 +16,7 @@ export interface Calibration {
   readonly scores: readonly Score[];
 }
 
-export function rulesOf(proposals: readonly Proposal[]): Rules {
+function rulesOf(proposals: readonly Proposal[]): Rules {
   return proposals.map(({ rules }) => rules).reduce(mergeRules, {});
 }
 

@@ -1,13 +1,12 @@
 // The rules that could explain why two recordings of one workflow disagree, the narrowest kinds first.
-import { type Group, groupBy } from '../collections.js';
 import { canonicalFor } from '../compare/canonical.js';
 import { clockFor, declaredClock } from '../compare/time.js';
-import type { Recording, Value, Write } from '../recording.js';
+import type { Value, Write } from '../recording.js';
 import { patternFor } from '../rows/patterns.js';
 import type { Table } from '../rows/tables.js';
 import type { Rules } from '../rules.js';
-import type { ColumnDiff, Fields, RowDiff } from '../types.js';
-import { counted, quoteDifference, quoteValue } from '../wording.js';
+import { counted, quoteValue } from '../wording.js';
+import { type Disagreement, differences, example, strayInserts, unmatched, valuesOf } from './disagreement.js';
 
 export interface Proposal {
   /** A single rule. */
@@ -15,17 +14,9 @@ export interface Proposal {
   readonly evidence: string;
 }
 
-/** How the first recording and one other compare in one table. */
-export interface Disagreement {
-  readonly table: Table;
-  readonly recordings: readonly [Recording, Recording];
-  readonly rows: readonly RowDiff[];
-  /** The rows of all tables. */
-  readonly diff: readonly RowDiff[];
-}
-
 export const PROPOSERS: readonly ((disagreement: Disagreement) => Proposal[])[] = [
   generatedKey,
+  swappedText,
   clocks,
   references,
   unorderedArrays,
@@ -38,45 +29,6 @@ function nameIn({ path: [schema, table] }: Table, ...column: string[]): string {
   return patternFor([...(schema === 'public' ? [] : [schema]), table, ...column]);
 }
 
-function unmatched(rows: readonly RowDiff[]): RowDiff[] {
-  return rows.filter(({ status }) => status !== 'matched');
-}
-
-/** What a row that only one side wrote holds, key included. */
-function valuesOf({ truth, agent, columns }: RowDiff): Fields {
-  const written = columns.map((column) => [column.name, truth ? column.truth : column.agent]);
-  return { ...(truth ?? agent)?.key, ...Object.fromEntries(written) };
-}
-
-/** The inserts that found no match, if each side has as many. */
-function strayInserts(rows: readonly RowDiff[]): [missing: Fields[], extra: Fields[]] | undefined {
-  const of = (status: string) => rows.filter((row) => row.kind === 'insert' && row.status === status).map(valuesOf);
-  const [missing, extra] = [of('missing'), of('extra')];
-  return missing.length > 0 && missing.length === extra.length ? [missing, extra] : undefined;
-}
-
-type Difference = Pick<ColumnDiff, 'name' | 'truth' | 'agent'>;
-
-/** The pairs of values on which the recordings disagree, by column. */
-function differences({ table, rows }: Disagreement): Map<string, Group<Difference>> {
-  const comparable = rows.filter(({ status, kind }) => status === 'matched' || kind === 'update');
-  const found: Difference[] = comparable.flatMap(({ columns }) => columns.filter(({ pass }) => !pass));
-  // Rows with a key of their own are unmatched because of that key, not of their other columns.
-  const strays = table.key.length === 0 || table.generatedKey ? strayInserts(rows) : undefined;
-  for (const { name } of strays ? table.compared.filter(({ type }) => !clockFor(type)) : []) {
-    const [wanted = [], got = []] = (strays ?? []).map((side) => side.map((row) => row[name] ?? null).sort());
-    wanted.forEach((truth, n) => {
-      if (truth !== got[n]) found.push({ name, truth, agent: got[n] ?? null });
-    });
-  }
-  return groupBy(found, ({ name }) => name);
-}
-
-function example({ recordings: [first, second] }: Disagreement, { truth, agent }: Omit<Difference, 'name'>): string {
-  const [wanted, got] = quoteDifference(truth, agent);
-  return `${wanted} in ${first.session} and ${got} in ${second.session}`;
-}
-
 function generatedKey(disagreement: Disagreement): Proposal[] {
   const { table, rows } = disagreement;
   const [key, ...others] = table.key;
@@ -86,6 +38,19 @@ function generatedKey(disagreement: Disagreement): Proposal[] {
   const [truth = null, agent = null] = strays.map(([row]) => row?.[key.name]);
   const evidence = `Each recording inserts ${counted(strays[0].length, 'row')}, under keys that the other lacks: ${example(disagreement, { truth, agent })}.`;
   return [{ rules: { generatedKeys: [nameIn(table)] }, evidence }];
+}
+
+/** Counters that follow the order of the inserts can outvote a title, and pair each row with its neighbour. */
+function swappedText(disagreement: Disagreement): Proposal[] {
+  const { table, rows } = disagreement;
+  const inserts = rows.filter(({ kind, status }) => kind === 'insert' && status === 'matched');
+  const swapped = [...differences({ ...disagreement, rows: inserts })].find(([name, values]) => {
+    const sorted = (side: 'truth' | 'agent') => JSON.stringify(values.map((value) => value[side]).sort());
+    return table.column(name)?.category === 'S' && sorted('truth') === sorted('agent');
+  });
+  if (!swapped || !table.generatedKey) return [];
+  const evidence = `Both recordings insert the same values of ${swapped[0]}, in another order.`;
+  return [{ rules: { matchOn: { [nameIn(table)]: [swapped[0]] } }, evidence }];
 }
 
 function clocks(disagreement: Disagreement): Proposal[] {
@@ -166,9 +131,12 @@ function ignoredRows({ table, rows }: Disagreement): Proposal[] {
 
 function ignoredTable({ table, rows, recordings }: Disagreement): Proposal[] {
   if (unmatched(rows).length === 0) return [];
-  const only = (status: string): string => counted(rows.filter((row) => row.status === status).length, 'row');
+  const alone = recordings.flatMap(({ session }, n) => {
+    const { length } = rows.filter(({ status }) => status === (n === 0 ? 'missing' : 'extra'));
+    return length > 0 ? [`Only ${session} changes ${counted(length, 'row')}.`] : [];
+  });
   const agreeing = rows.length - unmatched(rows).length;
   const doubt = agreeing > 0 ? ` Both change ${counted(agreeing, 'row')}, so it may hold intent.` : '';
-  const evidence = `Only ${recordings[0].session} changes ${only('missing')}, and only ${recordings[1].session} ${only('extra')}.${doubt}`;
+  const evidence = alone.join(' ') + doubt;
   return [{ rules: { ignore: { tables: [nameIn(table)] } }, evidence }];
 }

@@ -17,7 +17,7 @@ export function generatedKeyOf({ table, image }: Change): string {
   return literalOf(table.generatedKey && image[table.generatedKey.index]);
 }
 
-export function hasGeneratedKey({ kind, table }: Change): boolean {
+function hasGeneratedKey({ kind, table }: Change): boolean {
   return kind === 'insert' && table.generatedKey !== undefined;
 }
 

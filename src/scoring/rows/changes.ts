@@ -35,7 +35,7 @@ export const netChange: Reduce = (history, first, last) => {
   return cameToNothing ? null : change;
 };
 
-export function finalChange(history: History, reduce: Reduce): Change | null {
+function finalChange(history: History, reduce: Reduce): Change | null {
   return reduce(history, history.writes[0] as RowWrite, history.writes.at(-1) as RowWrite);
 }
 
