@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { serveFlags } from '../../src/cli/sidecar/flags.js';
 import { freePort } from '../../src/throwaway/postgres.js';
@@ -18,9 +18,7 @@ const sidecar = await startTestSidecar(NOTES);
 await sidecar.run('goal', setBody('right'));
 await sidecar.call('POST', '/v1/sessions', { name: SESSION, truth: 'goal' });
 await sidecar.run(SESSION, setBody('right'));
-await expect
-  .poll(async () => (await sidecar.call('GET', '/metrics')).body, { timeout: 20_000 })
-  .toMatch(/^cow_session_pass.* 1$/m);
+await vi.waitUntil(async () => /^cow_session_pass.* 1$/m.test((await sidecar.call('GET', '/metrics')).body), 20_000);
 afterAll(() => sidecar.stop());
 
 test('promtool accepts the configuration and the metrics, and the alerts fire when they should', async () => {

@@ -4,6 +4,7 @@ import { findPostgresBin } from '../../src/throwaway/binaries.js';
 import { startLocalPostgres } from '../../src/throwaway/local.js';
 import { cowproxy, spawnServe, spawnServer } from '../support/cli.js';
 import { connect, using, value } from '../support/database.js';
+import { eventually } from '../support/eventually.js';
 import { addNote, BODIES, bodies, NOTES, setBody } from '../support/notes.js';
 
 // A server of its own, because it is restarted.
@@ -18,7 +19,6 @@ async function started(starting) {
   return server;
 }
 const serve = (...flags) => started(spawnServe(postgres.url, ...flags));
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 const statusOf = async (sidecar, path) => (await sidecar.call('GET', path)).status;
 const storedScore = async (sidecar, name) => (await sidecar.call('GET', `/v1/sessions/${name}`)).body.score;
 

@@ -3,6 +3,7 @@ import { afterAll, expect, test } from 'vitest';
 import { renewLease } from '../../src/store/epoch.js';
 import { BindingDirectory, countProxies, discardSession, listLanes, setLane } from '../../src/store/index.js';
 import { using, value } from '../support/database.js';
+import { eventually } from '../support/eventually.js';
 import { createInstalledDatabase } from '../support/sidecar.js';
 
 const database = await createInstalledDatabase();
@@ -14,10 +15,7 @@ afterAll(async () => {
 });
 
 const askAll = (ask) => Promise.all(directories.map(ask));
-const untilCached = (ask) =>
-  expect
-    .poll(() => directories.some((one) => ask(one) instanceof Promise), { interval: 5, timeout: 10_000 })
-    .toBe(false);
+const untilCached = (ask) => eventually(() => directories.some((one) => ask(one) instanceof Promise)).toBe(false);
 
 test('first use from several proxies at once creates one lane and one session', async () => {
   const bindings = await askAll((directory) => directory.lane('fresh'));
@@ -42,7 +40,7 @@ test('a switch waits for a proxy that is slow to hear of it', async () => {
     await renewLease(laggard);
     const switched = setLane(db, 'slow', { session: 'after' });
     const waiting = `SELECT count(*)::int FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()`;
-    await expect.poll(() => value(db, waiting)).toBe(1);
+    await eventually(() => value(db, waiting)).toBe(1);
     await renewLease(laggard);
     await switched;
   });
@@ -66,7 +64,7 @@ test('a discard is seen through the cache', async () => {
 test('a session that becomes outdated is refused', async () => {
   await untilCached((directory) => directory.sessionId('aged'));
   await db.query(`UPDATE cow.sessions SET outdated = 'a key changed' WHERE name = 'aged'`);
-  await expect.poll(() => Promise.resolve(directories[0].sessionId('aged')).catch(String)).toContain('a key changed');
+  await eventually(() => Promise.resolve(directories[0].sessionId('aged')).catch(String)).toContain('a key changed');
 });
 
 test('a proxy that loses its connection stops trusting its cache, and later caches again', async () => {

@@ -15,6 +15,7 @@ import {
   showSession,
 } from '../../src/store/index.js';
 import { using, value } from '../support/database.js';
+import { eventually } from '../support/eventually.js';
 import { addNote, bodies, NOTES, setBody } from '../support/notes.js';
 import { startTestSidecar } from '../support/sidecar.js';
 
@@ -49,7 +50,7 @@ test('sealing waits for a writer, and then takes no more writes', async () => {
     await client.query(`BEGIN; ${setBody('last')}`);
     const sealing = sealSession(db, 'sealed');
     const waiting = `SELECT count(*)::int FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`;
-    await expect.poll(() => value(db, waiting)).toBe(1);
+    await eventually(() => value(db, waiting)).toBe(1);
     await client.query('COMMIT');
     await sealing;
     await expect(client.query(setBody('late'))).rejects.toThrow(/sealed/);
@@ -103,9 +104,7 @@ describe('a recording', () => {
       await client.query(`BEGIN; ${setBody('dropped')}; ROLLBACK`);
       await client.query('SELECT 1 / 0').catch(() => {});
     });
-    await expect
-      .poll(async () => (await listOperations(db, 'mixed')).map(({ writes }) => writes))
-      .toEqual([0, 1, 0, 0]);
+    await eventually(async () => (await listOperations(db, 'mixed')).map(({ writes }) => writes)).toEqual([0, 1, 0, 0]);
     const recording = await loadRecording(db, 'mixed');
     expect(rowsOf(recording)).toEqual([['base', 'kept']]);
     expect(recording.writes[0].operation).toBe(1);

@@ -5,6 +5,7 @@ import { pino } from 'pino';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startScoring } from '../../src/sidecar/index.js';
 import { createSession, discardSession, listSessions, showSession } from '../../src/store/index.js';
+import { eventually } from '../support/eventually.js';
 import { addNote, bodies, NOTES, setBody } from '../support/notes.js';
 import { startTestSidecar } from '../support/sidecar.js';
 
@@ -16,7 +17,7 @@ async function startWorker(options = {}) {
   onTestFinished(worker.close);
 }
 // Shorter than the time between sweeps, so that only a job or the first sweep can bring the answer.
-const stored = (name) => expect.poll(() => showSession(sidecar.db, name), { timeout: 9000 });
+const stored = (name) => eventually(() => showSession(sidecar.db, name), 9000);
 
 test('a separate worker rescores when the session or its truth is written to', async () => {
   await startWorker();
@@ -61,7 +62,7 @@ test('live scores follow the rules file, and a slow comparator holds up only its
   await createSession(sidecar.db, { name: 'ruled', truth: 'model' });
   await sidecar.run('ruled', setBody('two'));
   await startWorker({ rules: join(folder, 'rules.yaml') });
-  await expect.poll(() => existsSync(join(folder, 'started')), { timeout: 9000 }).toBe(true);
+  await eventually(() => existsSync(join(folder, 'started'))).toBe(true);
   expect(await bodies(sidecar, 'ruled')).toBe('two');
   writeFileSync(join(folder, 'go'), '');
   await stored('ruled').toMatchObject({ score: { content: 0.25 } });
@@ -71,5 +72,5 @@ test('the worker discards sessions that outlive their time to live', async () =>
   await sidecar.run('brief', setBody('x'));
   await startWorker({ sessionTtlMilliseconds: 200 });
   const names = async () => (await listSessions(sidecar.db)).map(({ name }) => name);
-  await expect.poll(names, { timeout: 9000 }).not.toContain('brief');
+  await eventually(names).not.toContain('brief');
 });
