@@ -21,9 +21,7 @@ export function upstreamUrl({ upstream }: UpstreamOptions): string {
 
 /** The upstream's URL, once it has accepted a connection. For commands that also work before `install`. */
 export async function reachableUpstream(options: UpstreamOptions): Promise<string> {
-  const url = upstreamUrl(options);
-  await requireReachable(url);
-  return url;
+  return requireReachable(upstreamUrl(options));
 }
 
 /** Runs `work` on the upstream, in which cowproxy must be installed. */

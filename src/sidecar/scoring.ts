@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { loadRules } from '../files/rules.js';
-import { type Database, installJobQueue, openDatabase } from '../store/index.js';
+import { type Database, installJobQueue, openDatabase, requireReachable } from '../store/index.js';
 import { ScoringThreads, ScoringWorker, type ThreadOptions } from '../worker/index.js';
 import { DEFAULT_SESSION_TTL_MILLISECONDS } from './defaults.js';
 import { assemble, type Closable } from './teardown.js';
@@ -14,26 +14,29 @@ export interface ScoringOptions extends ThreadOptions {
 }
 
 export interface RunningScoring extends Closable {
+  /** The upstream's URL as the driver needs it. */
+  readonly upstream: string;
   readonly db: Database;
   readonly threads: ScoringThreads;
 }
 
 /** The half of the sidecar that also runs alone, as `cowproxy worker`. */
 export function startScoring(options: ScoringOptions): Promise<RunningScoring> {
-  const { upstream, rules, worker = true, sessionTtlMilliseconds = DEFAULT_SESSION_TTL_MILLISECONDS, logger } = options;
+  const { rules, worker = true, sessionTtlMilliseconds = DEFAULT_SESSION_TTL_MILLISECONDS, logger } = options;
   return assemble(async (defer) => {
     // Each thread reads the rules for itself, but a mistake in them should be heard of now.
     if (rules !== undefined) await loadRules(rules);
+    const upstream = await requireReachable(options.upstream);
     const db = await openDatabase(upstream);
     defer(() => db.end());
     await installJobQueue(upstream);
-    const threads = new ScoringThreads(options);
+    const threads = new ScoringThreads({ upstream, rules });
     defer(() => threads.close());
     if (worker) {
       threads.warmUp();
       const running = new ScoringWorker(threads, { upstream, sessionTtlMilliseconds, logger });
       defer(() => running.close());
     }
-    return { db, threads };
+    return { upstream, db, threads };
   });
 }

@@ -30,10 +30,10 @@ export interface Sidecar extends Closable {
 
 /** The proxy, the HTTP API and the worker in one process. `close` lets open transactions finish first. */
 export function startSidecar(options: SidecarOptions): Promise<Sidecar> {
-  const { upstream, logger, limits, metricSessions = DEFAULT_METRIC_SESSIONS } = options;
+  const { logger, limits, metricSessions = DEFAULT_METRIC_SESSIONS } = options;
   return assemble(async (defer) => {
     requireSafeApi(options);
-    const { db, threads, close: closeScoring } = await startScoring(options);
+    const { upstream, db, threads, close: closeScoring } = await startScoring(options);
     defer(closeScoring);
     // A pool of the proxy's own, so that requests which wait for a lock cannot hold up a client.
     const proxyDb = createPool(upstream, 3);

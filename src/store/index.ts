@@ -5,7 +5,7 @@ export {
   noteActivity,
   type SeenOperation,
 } from './activity.js';
-export { createPool, type Database, openDatabase, type Queryable, requireReachable, transaction } from './database.js';
+export { createPool, type Database, openDatabase, type Queryable, transaction } from './database.js';
 export { BindingDirectory } from './directory.js';
 export { awaitProxies, countProxies } from './epoch.js';
 export { expireSessions } from './expiry.js';
@@ -39,3 +39,4 @@ export {
   showSession,
   withLockedSession,
 } from './sessions.js';
+export { requireReachable } from './upstream.js';

@@ -77,9 +77,8 @@ export class ScoringThreads {
   }
 
   #start(): Worker {
-    const { upstream, rules } = this.options;
     const thread = new Worker(ENTRY, {
-      workerData: { upstream, rules } satisfies ThreadOptions,
+      workerData: this.options,
       resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MEGABYTES },
     });
     const forget = (): void => {

@@ -1,4 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, chownSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { findPostgresBin } from '../../src/throwaway/binaries.js';
 import { startLocalPostgres } from '../../src/throwaway/local.js';
@@ -94,4 +95,22 @@ test('a wrong or missing password is named as such, and never printed', async ()
     expect([code, stderr]).toEqual([1, expect.stringMatching(/refused user "guarded".*\nCheck the user and password/)]);
     expect(stderr).not.toContain('hunter2');
   }
+});
+
+test('a server that insists on TLS is reached by default, and its certificate is checked only on request', async () => {
+  const { directory: cwd, url } = postgres;
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout server.key -out server.crt';
+  execFileSync('openssl', request.split(' '), { cwd, stdio: 'ignore' });
+  chownSync(`${cwd}/server.key`, statSync(cwd).uid, statSync(cwd).gid);
+  appendFileSync(`${cwd}/postgresql.conf`, 'ssl = on\n');
+  writeFileSync(`${cwd}/pg_hba.conf`, 'hostssl all all 127.0.0.1/32 trust\n');
+  await postgres.restart();
+
+  const sidecar = await serve();
+  await sidecar.run('encrypted', setBody('right'));
+  expect((await sidecar.call('GET', '/v1/sessions/encrypted/score?truth=encrypted')).body.counts.matched).toBe(1);
+  const install = (query) => cowproxy('install', '--upstream', `${url}?${query}`);
+  expect((await install('sslmode=require')).code).toBe(0);
+  expect((await install(`sslmode=verify-ca&sslrootcert=${cwd}/server.crt`)).code).toBe(0);
+  expect((await install('sslmode=verify-full')).stderr).toContain('self-signed certificate');
 });
