@@ -9,13 +9,14 @@ BEGIN
   RAISE USING ERRCODE = code, MESSAGE = message, HINT = hint;
 END $$;
 
--- cow.session counts too: a function may have set it without the proxy's knowledge.
+-- The client's own settings count too: a function may have set one without the proxy's knowledge.
 CREATE OR REPLACE FUNCTION cow.is_bound() RETURNS boolean
 LANGUAGE sql STABLE
 RETURN current_setting('cow.token', true) IS NOT NULL
   AND (current_setting('cow.token', true) <> ''
     OR current_setting('cow.confined', true) IS NOT NULL
-    OR coalesce(current_setting('cow.session', true), '') <> '');
+    OR coalesce(current_setting('cow.session', true), '') <> ''
+    OR coalesce(current_setting('cow.lane', true), '') <> '');
 
 CREATE OR REPLACE FUNCTION cow.guard() RETURNS trigger
 LANGUAGE plpgsql AS $$

@@ -17,7 +17,7 @@ $$;
 CREATE OR REPLACE FUNCTION cow.set_config(name text, value text, is_local boolean) RETURNS text
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF name ~* '^(session_replication_role$|cow\.(?!session$|operation$))' THEN
+  IF name ~* '^(session_replication_role$|cow\.(?!session$|lane$|operation$))' THEN
     RAISE feature_not_supported USING
       MESSAGE = pg_catalog.format('cannot set %s in a cowproxy session', name),
       HINT = 'The setting keeps writes inside the session.';

@@ -6,16 +6,15 @@ import { OVERLAY_SCHEMA } from './names.js';
 import { each } from './nodes.js';
 import { unsupported } from './refusal.js';
 
+const CLIENT_SETTINGS = [SESSION_SETTING, LANE_SETTING, OPERATION_SETTING];
+
 export function checkSetting(name: string, value: string | undefined): void {
   const setting = name.toLowerCase();
   if (setting === 'session_replication_role' && value?.toLowerCase() !== 'origin') {
     unsupported(`set ${setting}`, 'It would switch off the triggers that keep writes inside the session.');
   }
-  if (setting === LANE_SETTING) {
-    unsupported(`set ${setting}`, `Name the lane when you connect, or use SET ${SESSION_SETTING}.`);
-  }
-  if (setting.startsWith('cow.') && setting !== SESSION_SETTING && setting !== OPERATION_SETTING) {
-    unsupported(`set ${setting}`, `Clients can set ${SESSION_SETTING} and ${OPERATION_SETTING}.`);
+  if (setting.startsWith('cow.') && !CLIENT_SETTINGS.includes(setting)) {
+    unsupported(`set ${setting}`, `Clients can set ${CLIENT_SETTINGS.join(', ')}.`);
   }
 }
 
