@@ -20,6 +20,8 @@ export class Binder {
   /** Why the next statement must be refused: a pinned connection named another session behind the proxy's back. */
   objection: Refusal | undefined;
   private naming: Naming | undefined;
+  /** The backend has been told of the binding. */
+  private enforced = false;
   /** Where each naming led when this transaction first used it. */
   private places: { naming: Naming; place: Place }[] = [];
   private trace: Labelling | undefined;
@@ -38,6 +40,13 @@ export class Binder {
     this.boundSettings = new BoundSettings(state, context.limits);
   }
 
+  /** `settle` would do nothing. It is the common case, and this costs far less than starting a task. */
+  isSettled(trace: string | undefined): boolean {
+    const { state } = this;
+    if (!this.enforced || state.inDoubt || state.provisional || trace !== this.trace?.seed) return false;
+    return !this.naming || !this.pipeline.mayBeIdle;
+  }
+
   /** Comes before each message that holds or runs a statement. `trace` is the trace id in its comment. */
   *settle(trace: string | undefined): Task {
     const { pipeline, state } = this;
@@ -49,11 +58,15 @@ export class Binder {
     if (trace !== this.trace?.seed) yield* this.followTrace(trace);
     yield* this.choose();
 
-    const { token, labelling } = this.binding;
-    if (token === state.get(TOKEN_SETTING) && labelling === state.get(LABELLING_SETTING) && !this.strayed.length)
-      return;
-    yield* pipeline.quiesce();
-    if (!pipeline.aborted) this.enforce();
+    if (this.enforced) return;
+    const assignments = this.assignments();
+    if (assignments.length > 0) {
+      yield* pipeline.quiesce();
+      if (pipeline.aborted) return;
+      state.assign(assignments);
+    }
+    this.strayed = [];
+    this.enforced = true;
   }
 
   /** Asks the backend for whatever is in doubt. */
@@ -62,6 +75,7 @@ export class Binder {
     yield* pipeline.quiesce();
     if (pipeline.aborted) return;
     yield* state.probe();
+    this.enforced = false;
     this.labels.update();
     if (pipeline.idle) this.places = [];
 
@@ -143,20 +157,21 @@ export class Binder {
     }
   }
 
-  private enforce(): void {
+  /** What the backend has yet to be told. */
+  private assignments(): Assignment[] {
     const { token, labelling } = this.binding;
     const wasBound = this.state.get(TOKEN_SETTING) !== '';
-    const assignments: Assignment[] = [[TOKEN_SETTING, token], [LABELLING_SETTING, labelling], ...this.strayed];
-    if (token && !wasBound) assignments.push(...this.boundSettings.impose());
-    if (!token && wasBound) assignments.push(...this.boundSettings.lift());
-    this.state.assign(assignments.filter(([name, value]) => value !== this.state.get(name)));
-    this.strayed = [];
+    const wanted: Assignment[] = [[TOKEN_SETTING, token], [LABELLING_SETTING, labelling], ...this.strayed];
+    if (token && !wasBound) wanted.push(...this.boundSettings.impose());
+    if (!token && wasBound) wanted.push(...this.boundSettings.lift());
+    return wanted.filter(([name, value]) => value !== this.state.get(name));
   }
 
   private move(binding: Binding): void {
     const { observer } = this.context.options;
     const [from, to] = [this.binding.target?.session, binding.target?.session];
     this.binding = binding;
+    this.enforced = false;
     if (from === to) return;
     if (from !== undefined) observer.unbound(from);
     if (to !== undefined) observer.bound(to);

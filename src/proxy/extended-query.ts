@@ -33,7 +33,7 @@ export class ExtendedQuery {
     // What came before may have changed the client encoding.
     if (state.inDoubt) yield* binder.learn();
     const source = context.sources.get(text, state.encoding);
-    yield* binder.settle(source.trace);
+    if (!binder.isSettled(source.trace)) yield* binder.settle(source.trace);
     const step = yield* planner.whole(source);
     const held = step ? sqlOf(step) : source.text;
     const message = held === source.text ? frame : parse(name, state.encoding.encode(held), types);
@@ -42,9 +42,11 @@ export class ExtendedQuery {
   }
 
   *bind(frame: Frame): Task {
-    const { pipeline, binder, recorder, state } = this.parts;
+    const { pipeline, binder, prepared, recorder, state } = this.parts;
     const { portal, statement: name } = readBind(frame);
-    const { statement, step } = yield* this.ready(name);
+    let statement = prepared.untouched(name);
+    let step: Step | undefined;
+    if (!statement || !binder.isSettled(statement.source.trace)) ({ statement, step } = yield* this.ready(name));
     if (step) step.parameters = recorder.parametersOf(frame, state.encoding);
     this.portals.set(portal, { statement, step, token: binder.binding.token });
     pipeline.send(frame, new Request('bind', 'client', step && [step]));
@@ -63,14 +65,15 @@ export class ExtendedQuery {
     const { pipeline, binder, planner, prepared } = this.parts;
     const portal = this.portals.get(readExecute(frame));
     const step = portal?.step;
-    yield* binder.settle(portal?.statement?.source.trace);
+    const source = portal?.statement?.source;
+    if (!binder.isSettled(source?.trace)) yield* binder.settle(source?.trace);
     if (portal && portal.token !== binder.binding.token && !step?.effects.transaction) {
       this.fail(planner.refused(NO_SQL, PORTAL_LEFT_BEHIND));
     }
     if (step) binder.expect(step);
     pipeline.send(frame, new Request('execute', 'client', step && [step], step && prepared.changeBy(step)));
     // Whether a Sync that follows will be answered is known only once the server has begun the COPY, or has not.
-    if (portal?.statement?.source.mayCopy) yield* pipeline.drain();
+    if (source?.mayCopy) yield* pipeline.drain();
   }
 
   close(frame: Frame): void {
@@ -88,7 +91,7 @@ export class ExtendedQuery {
   private *ready(name: Raw): Task<Ready> {
     const { binder, prepared, planner, pipeline } = this.parts;
     const statement = yield* prepared.find(name);
-    yield* binder.settle(statement?.source.trace);
+    if (!binder.isSettled(statement?.source.trace)) yield* binder.settle(statement?.source.trace);
     // If the server has one by this name, a function prepared it, and it must not run as it was written.
     if (!statement && !planner.inProduction) pipeline.send(closeStatement(name), new Request('close', 'quiet'));
     let step = statement && (yield* prepared.refresh(name, statement));

@@ -6,7 +6,10 @@ export const HIGH_WATER_BYTES = 64 * 1024;
 
 /** One side of a connection. What is sent to it is gathered into one write by `flush`. */
 export class Peer {
-  private gathered: Buffer[] = [];
+  /** More has been written than the other end has taken. The socket's `drain` ends that. */
+  congested = false;
+  private reading = true;
+  private readonly gathered: Buffer[] = [];
   // Messages that are relayed as they came stay one slice of the chunk in which they were read.
   private run: Buffer | undefined;
   private runStart = 0;
@@ -15,10 +18,11 @@ export class Peer {
   constructor(
     readonly socket: Socket,
     readonly frames: FrameReader,
-  ) {}
-
-  get congested(): boolean {
-    return this.socket.writable && this.socket.writableLength > HIGH_WATER_BYTES;
+  ) {
+    const relieved = () => {
+      this.congested = false;
+    };
+    socket.on('drain', relieved).prependListener('close', relieved);
   }
 
   send(message: Frame | Buffer): void {
@@ -37,15 +41,14 @@ export class Peer {
 
   flush(): void {
     this.endRun();
-    const { gathered } = this;
-    const [first] = gathered;
-    if (!first) return;
-    this.gathered = [];
-    if (this.socket.writable) this.socket.write(gathered.length === 1 ? first : Buffer.concat(gathered));
+    const { gathered, socket } = this;
+    const bytes = gathered.length > 1 ? Buffer.concat(gathered.splice(0)) : gathered.pop();
+    if (bytes && socket.writable && !socket.write(bytes)) this.congested = socket.writableLength > HIGH_WATER_BYTES;
   }
 
   setReading(reading: boolean): void {
-    if (reading !== this.socket.isPaused()) return;
+    if (reading === this.reading) return;
+    this.reading = reading;
     if (reading) this.socket.resume();
     else this.socket.pause();
   }

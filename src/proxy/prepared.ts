@@ -46,6 +46,14 @@ export class PreparedStatements {
     return this.statements.get(name);
   }
 
+  /** The statement, if it can go to production as the server holds it. */
+  untouched(name: Raw): Prepared | undefined {
+    const prepared = this.statements.get(name);
+    if (!prepared || this.unconfirmed.size > 0) return undefined;
+    const { source, held, description } = prepared;
+    return held === source.text && this.planner.passes(source) && !description.outdated ? prepared : undefined;
+  }
+
   /** Takes a statement to be prepared, or closed, by the message that carries the returned change. */
   set(name: Raw, prepared: Prepared | undefined, ifFailed = this.statements.get(name)): Change {
     const put = (value: Prepared | undefined) =>

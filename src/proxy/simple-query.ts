@@ -29,7 +29,7 @@ export class SimpleQuery {
     if (pipeline.unsynced || state.inDoubt) yield* this.catchUp();
     if (pipeline.skipping) return;
     const source = context.sources.get(readQuery(frame), state.encoding);
-    yield* binder.settle(source.trace);
+    if (!binder.isSettled(source.trace)) yield* binder.settle(source.trace);
     prepared.forgetUnnamed();
     if (planner.passes(source)) pipeline.send(frame, new Request('query'));
     else yield* this.run(source, frame);

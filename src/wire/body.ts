@@ -6,6 +6,9 @@ import { type Frame, HEADER_BYTES, ProtocolViolation } from './frames.js';
  */
 export type Raw = string;
 
+/** Up to this length, a loop is quicker than a call into Buffer's native code. Most names are that short. */
+const SHORT_STRING = 12;
+
 /** Reads the fields of one message, and never past its end. */
 export class Body {
   constructor(
@@ -35,8 +38,13 @@ export class Body {
   }
 
   string(): Raw {
+    const { buffer } = this;
     const start = this.skipString();
-    return start === this.offset - 1 ? '' : this.buffer.toString('latin1', start, this.offset - 1);
+    const end = this.offset - 1;
+    if (end - start > SHORT_STRING) return buffer.toString('latin1', start, end);
+    let short = '';
+    for (let at = start; at < end; at++) short += String.fromCharCode(buffer[at] as number);
+    return short;
   }
 
   /** A value behind its length, which is -1 for NULL. */
@@ -57,7 +65,10 @@ export class Body {
   }
 
   skipString(): number {
-    const terminator = this.buffer[this.offset] === 0 ? this.offset : this.buffer.indexOf(0, this.offset);
+    const { buffer, offset } = this;
+    let terminator = offset;
+    while (buffer[terminator] && terminator - offset < SHORT_STRING) terminator++;
+    if (buffer[terminator] !== 0) terminator = buffer.indexOf(0, terminator);
     if (terminator < 0 || terminator >= this.end) throw new ProtocolViolation('invalid string in message');
     return this.skip(terminator + 1 - this.offset);
   }
