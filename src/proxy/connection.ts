@@ -117,7 +117,7 @@ export class Connection {
     }
     const admission = admit(opening, context);
     if (!this.owner.claimSlot(this)) {
-      const hint = `Close some connections, or raise cowproxy's limit of ${context.limits.connections}.`;
+      const hint = `Close some connections, or raise cowproxy's --max-connections from ${context.limits.connections}.`;
       throw new Fatal('53300', 'sorry, too many clients already', hint);
     }
 

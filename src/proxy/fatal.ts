@@ -28,7 +28,7 @@ export class Fatal extends Error {
 export function asFatal(error: unknown): Fatal | undefined {
   if (error instanceof ProtocolViolation) return new Fatal('08P01', error.message);
   if (error instanceof MessageTooLong) {
-    return new Fatal('54000', error.message, `Send less in one message, or raise cowproxy's limit on message size.`);
+    return new Fatal('54000', error.message, 'Send less in one message, or raise --max-message-mib.');
   }
   return error instanceof Fatal ? error : undefined;
 }

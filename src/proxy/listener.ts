@@ -6,7 +6,7 @@ import { loadParser } from '../rewrite/index.js';
 import { Connection, type Owner } from './connection.js';
 import type { Context } from './context.js';
 import { SHUTTING_DOWN } from './fatal.js';
-import { DEFAULT_LIMITS, type ProxyOptions, type RunningProxy } from './options.js';
+import { DEFAULT_LIMITS, type Limits, type ProxyOptions, type RunningProxy } from './options.js';
 import { ignoringErrors } from './sockets.js';
 import { SourceCache } from './source.js';
 import { KEEPALIVE, Upstream } from './upstream.js';
@@ -17,12 +17,13 @@ const SPARE_SOCKETS = 256;
 /** Rejects with a CowproxyError if the address cannot be listened on or the TLS files are unusable. */
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+  const limits: Limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
   const context: Context = {
     options,
-    limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(given) },
+    limits,
     upstream: new Upstream(options.upstream),
     secureContext: options.tls && secureContextOf(options.tls),
-    sources: new SourceCache(options),
+    sources: new SourceCache(options.watcher, { traceOperations: options.traceOperations, sqlBytes: limits.sqlBytes }),
   };
   await loadParser();
   const listener = new Listener(context);

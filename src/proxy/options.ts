@@ -61,6 +61,8 @@ export interface Limits {
   readonly connections: number;
   /** One message from a client, in bytes. */
   readonly messageBytes: number;
+  /** SQL text that has to be parsed, in bytes. Every connection waits while it is. */
+  readonly sqlBytes: number;
   /** From accepting a connection until it is authenticated and bound. */
   readonly startupMilliseconds: number;
   /** `statement_timeout` while bound, unless a stricter one applies. 0 leaves it alone. */
@@ -78,6 +80,7 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = {
   connections: 1000,
   messageBytes: 64 * 2 ** 20,
+  sqlBytes: 4 * 2 ** 20,
   startupMilliseconds: 60_000,
   statementMilliseconds: 600_000,
   idleTransactionMilliseconds: 300_000,

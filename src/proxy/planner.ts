@@ -53,8 +53,8 @@ export class Planner {
   }
 
   *step(sql: Sql): Task<Step> {
-    const { binder, state } = this;
-    if (!sql.source.readable) return this.refused(sql, refusals.unreadable(state.encoding.name));
+    const { binder } = this;
+    if (sql.source.unreadable) return this.refused(sql, sql.source.unreadable);
     const plan = this.inProduction ? undefined : yield* this.rewrite(sql);
     const { effects } = plan ?? sql;
     const refusal = effects.bindsTo ? yield* this.objectionToBinding(effects.bindsTo) : undefined;

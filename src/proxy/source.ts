@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { type Catalog, effectsOf, mayBind, planStatement, splitStatements } from '../rewrite/index.js';
-import type { Effects, Environment, Plan } from '../rewrite/plan.js';
+import type { Effects, Environment, Plan, Refusal } from '../rewrite/plan.js';
 import type { Raw } from '../wire/body.js';
 import { type Encoding, UTF8 } from '../wire/encoding.js';
-import type { ProxyOptions } from './options.js';
+import type { CatalogSource } from './options.js';
+import * as refusals from './refusals.js';
 
 /** An Environment with a string that stands for it. */
 export interface KeyedEnvironment extends Environment {
@@ -12,6 +13,9 @@ export interface KeyedEnvironment extends Environment {
 
 /** Temporary tables are kept track of even in production, in case the connection is bound later. */
 const TEMPORARY = /\b(?:temp|temporary|pg_temp)\b/i;
+
+/** Unreadable text is refused if it has to be read, so production gets it unless it plainly names a session. */
+const NAMES_SESSION = /\b(?:cow\W+(?:session|lane)|app\W+session_id)\b/i;
 
 const TRACEPARENT = /\/\*(?:[^*]*,)?\s*traceparent='\w{2}-([0-9a-f]{32})-/;
 const KEYWORD = /^(?:[\s;]|--.*|\/\*[\s\S]*?\*\/)*([a-z]+|\S?)/i;
@@ -55,11 +59,16 @@ export class Sql {
   }
 }
 
+interface Reading {
+  readonly traceOperations?: boolean;
+  readonly sqlBytes: number;
+}
+
 /** The text of a Query or a Parse. It is parsed only when its statements are asked for. */
 export class Source {
   readonly text: string;
-  /** False if decoding lost some of it. */
-  readonly readable: boolean;
+  /** Why it cannot be parsed: decoding lost some of it, or it is too long. */
+  readonly unreadable: Refusal | undefined;
   /** It has to be read even on its way to production. */
   readonly watched: boolean;
   /** It may be COPY FROM STDIN, which the grammar also lets be spelt STDOUT. */
@@ -69,24 +78,27 @@ export class Source {
   readonly whole: Sql;
   private parsed: readonly Sql[] | undefined;
 
-  constructor(raw: Raw, encoding: Encoding, traceOperations: boolean) {
+  constructor(raw: Raw, encoding: Encoding, { traceOperations, sqlBytes }: Reading) {
     const text = encoding.decode(raw);
     this.text = text;
     this.whole = new Sql(this, text, 0);
-    this.readable = !text.includes('\ufffd') || encoding.encode(text) === raw;
-    this.watched = mayBind(text) || (this.readable && TEMPORARY.test(text));
+    if (raw.length > sqlBytes) this.unreadable = refusals.tooLong(raw.length, sqlBytes);
+    else if (text.includes('\ufffd') && encoding.encode(text) !== raw)
+      this.unreadable = refusals.unreadable(encoding.name);
+    this.watched = this.unreadable ? NAMES_SESSION.test(text) : mayBind(text) || TEMPORARY.test(text);
     this.mayCopy = /\bstd(?:in|out)\b/i.test(text) && /\bcopy\b/i.test(text);
     this.trace = traceOperations ? TRACEPARENT.exec(text)?.[1] : undefined;
   }
 
   get statements(): readonly Sql[] {
+    if (this.unreadable) return [this.whole];
     this.parsed ??= splitStatements(this.text).map(({ text, offset }) => new Sql(this, text, offset));
     return this.parsed;
   }
 }
 
 /** Stands in for the statement of a message that has none. */
-export const NO_SQL = new Source('', UTF8, false).whole;
+export const NO_SQL = new Source('', UTF8, { sqlBytes: 0 }).whole;
 
 /** The sources that all of a proxy's connections have seen lately, and with them their plans. */
 export class SourceCache {
@@ -99,17 +111,20 @@ export class SourceCache {
 
   private catalog: Catalog | undefined;
 
-  constructor(private readonly options: ProxyOptions) {}
+  constructor(
+    private readonly watcher: CatalogSource,
+    private readonly reading: Reading,
+  ) {}
 
   get(raw: Raw, encoding: Encoding): Source {
-    const { watcher, traceOperations = false } = this.options;
+    const { watcher } = this;
     // Their plans would keep every earlier catalog alive.
     if (watcher.catalog !== this.catalog) this.sources.clear();
     this.catalog = watcher.catalog;
     const key = encoding.name === 'UTF8' ? raw : `${encoding.name}\0${raw}`;
     let source = this.sources.get(key);
     if (!source) {
-      source = new Source(raw, encoding, traceOperations);
+      source = new Source(raw, encoding, this.reading);
       this.sources.set(key, source);
     }
     return source;

@@ -127,6 +127,18 @@ describe('limits', () => {
     expect(await client.send(query(' '.repeat(1000)).subarray(0, 5)).fatal()).toMatchObject({ C: '54000' });
   });
 
+  test('SQL length: refused in a session, but not as a parameter or on its way to production', async () => {
+    const { url } = await stage.proxy({ unbound: 'pass', limits: { sqlBytes: 100 } });
+    const long = 'execute '.repeat(20);
+    await using(url, {}, async (client) => {
+      await client.query(`SELECT '${long}'`);
+      await expect(client.query(`SET cow.session = 'long'; SELECT '${long}'`)).rejects.toMatchObject({ code: '54000' });
+      await client.query(`SET cow.session = 'long'`);
+      await expect(client.query(`SELECT '${long}'`)).rejects.toMatchObject({ code: '54000' });
+      await write(client, long);
+    });
+  });
+
   test('start-up time: a client that stalls is dropped, and one that is in is not', async () => {
     const { url } = await stage.proxy({ limits: { startupMilliseconds: 1000 } });
     await using(url, { 'cow.session': fresh() }, async (admitted) => {
