@@ -23,6 +23,7 @@ const PROBED = [
   'session_authorization',
   'client_encoding',
   'standard_conforming_strings',
+  'session_replication_role',
   ...BOUND_SETTINGS,
 ];
 

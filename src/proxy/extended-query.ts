@@ -42,11 +42,13 @@ export class ExtendedQuery {
   }
 
   *bind(frame: Frame): Task {
-    const { pipeline, binder, prepared, recorder, state } = this.parts;
+    const { pipeline, binder, planner, prepared, recorder, state } = this.parts;
     const { portal, statement: name } = readBind(frame);
     let statement = prepared.untouched(name);
     let step: Step | undefined;
     if (!statement || !binder.isSettled(statement.source.trace)) ({ statement, step } = yield* this.ready(name));
+    step &&= planner.alone(step);
+    if (step?.plan?.refusal) this.fail(step);
     if (step) step.parameters = recorder.parametersOf(frame, state.encoding);
     this.portals.set(portal, { statement, step, token: binder.binding.token });
     pipeline.send(frame, new Request('bind', 'client', step && [step]));
@@ -55,6 +57,7 @@ export class ExtendedQuery {
   *describe(frame: Frame): Task {
     const { kind, name } = readTarget(frame);
     const ready = kind === 'statement' ? yield* this.ready(name) : this.portals.get(name);
+    if (ready?.step?.plan?.refusal) this.fail(ready.step);
     const request = new Request('describe', 'client', ready?.step && [ready.step]);
     request.listener = ready?.statement?.description;
     this.parts.pipeline.send(frame, request);
@@ -96,7 +99,6 @@ export class ExtendedQuery {
     if (!statement && !planner.inProduction) pipeline.send(closeStatement(name), new Request('close', 'quiet'));
     let step = statement && (yield* prepared.refresh(name, statement));
     if (step?.effects.executes !== undefined) step = yield* prepared.follow(step);
-    if (step?.plan?.refusal) this.fail(step);
     return { statement, step };
   }
 

@@ -86,7 +86,7 @@ export const DEFAULT_LIMITS: Limits = {
   idleTransactionMilliseconds: 300_000,
   drainMilliseconds: 25_000,
   recordedStatements: 100,
-  recordedCharacters: 2000,
+  recordedCharacters: 8000,
 };
 
 export interface ProxyOptions {

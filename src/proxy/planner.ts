@@ -63,6 +63,12 @@ export class Planner {
     return { sql, plan, binding: binder.binding, effects, command };
   }
 
+  /** A step that is about to run by itself. The block that LOCK TABLE becomes would not ask for a transaction. */
+  alone(step: Step): Step {
+    const misplaced = step.command === 'LOCK TABLE' && this.pipeline.idle;
+    return misplaced ? this.refused(step.sql, refusals.LOCK_OUTSIDE_BLOCK) : step;
+  }
+
   refused(sql: Sql, refusal: Refusal): Step {
     const plan = refusedPlan(refusal);
     return { sql, plan, binding: this.binder.binding, effects: plan.effects, command: undefined };
@@ -95,6 +101,7 @@ export class Planner {
     if (binding.place.kind === 'barred' && !isHousekeeping(sql) && !isSetConfig(sql)) {
       return binding.place.refusal;
     }
+    if (this.state.get('session_replication_role') === 'replica' && !isHousekeeping(sql)) return refusals.REPLICA_ROLE;
     // The parser takes the setting to be on, and only a backslash reads differently when it is off.
     const nonstandard = this.state.get('standard_conforming_strings') === 'off' && sql.text.includes('\\');
     return nonstandard ? refusals.NONSTANDARD_STRINGS : undefined;

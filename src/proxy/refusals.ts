@@ -21,6 +21,17 @@ export const NONSTANDARD_STRINGS: Refusal = {
   hint: 'Run SET standard_conforming_strings = on.',
 };
 
+export const REPLICA_ROLE: Refusal = {
+  code: '0A000',
+  message: 'cannot run a statement in a session while session_replication_role is replica',
+  hint: 'It switches off the triggers that store the writes of a session. Run SET session_replication_role = origin.',
+};
+
+export const LOCK_OUTSIDE_BLOCK: Refusal = {
+  code: '25P01',
+  message: 'LOCK TABLE can only be used in transaction blocks',
+};
+
 export const RESULT_TYPE_CHANGED: Refusal = { code: '0A000', message: 'cached plan must not change result type' };
 
 export const PORTAL_LEFT_BEHIND: Refusal = {

@@ -59,7 +59,7 @@ export class SimpleQuery {
     for (const sql of statements) {
       let step = yield* planner.step(sql);
       if (step.effects.executes !== undefined) step = yield* prepared.follow(step);
-      steps.push(step);
+      steps.push(statements.length === 1 ? planner.alone(step) : step);
       if (sql === statements.at(-1) || !this.isBarrier(step)) continue;
       for (const earlier of steps) {
         this.sendExtended(earlier);

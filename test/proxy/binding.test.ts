@@ -297,6 +297,15 @@ describe('while bound', () => {
       await expect(client.query(String.raw`SELECT '\'', body FROM notes --'`)).rejects.toMatchObject({ code: '0A000' });
     }));
 
+  test('nothing runs while session_replication_role would drop the writes', () =>
+    using(passing.url, {}, async (client) => {
+      await client.query('SET session_replication_role = replica');
+      await client.query(`SET cow.session = '${fresh()}'`);
+      await expect(write(client, 'dropped')).rejects.toMatchObject({ code: '0A000' });
+      await client.query(`RESET ALL; SET cow.session = 'left'`);
+      expect(await body(client)).toBe('left');
+    }));
+
   test('a statement that a function prepared is refused', () =>
     using(passing.url, {}, async (client) => {
       await client.query(`DO $$ BEGIN EXECUTE 'PREPARE hidden AS ${READ}'; END $$`);

@@ -123,6 +123,12 @@ const CONVERSATIONS = {
     `SET LOCAL search_path = archive; DECLARE c CURSOR FOR ${READ}`,
     READ,
   ),
+  'LOCK TABLE needs a transaction block, which a script is': simple(
+    'LOCK TABLE notes',
+    'LOCK TABLE notes; SELECT',
+    'BEGIN',
+    'LOCK TABLE notes',
+  ),
   'a script with transactions of its own': simple(
     `BEGIN; UPDATE notes SET body = 'kept'; COMMIT; DELETE FROM notes; SELECT 1/0`,
     `BEGIN; DELETE FROM notes; ROLLBACK; ${READ} -- the end`,
