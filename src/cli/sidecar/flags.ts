@@ -29,6 +29,7 @@ export interface ServeFlags extends WorkerFlags {
   readonly recordParameters?: boolean;
   readonly maxConnections: number;
   readonly maxMessageMib: number;
+  readonly maxSqlMib: number;
   readonly startupTimeout: number;
   readonly statementTimeout: number;
   readonly idleTransactionTimeout: number;
@@ -97,6 +98,7 @@ export function serveFlags(): Option[] {
     toggle('--record-parameters', 'keep parameter values with recorded statements'),
     count('--max-connections', 'client connections at once', limits.connections),
     count('--max-message-mib', 'size of one message from a client, in MiB', limits.messageBytes / MEBIBYTE),
+    count('--max-sql-mib', 'size of SQL text in a session, in MiB', limits.sqlBytes / MEBIBYTE),
     duration('--startup-timeout', 'time for a client to authenticate', limits.startupMilliseconds),
     duration('--statement-timeout', 'statement_timeout in a session; 0 for none', limits.statementMilliseconds),
     duration(

@@ -21,6 +21,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     limits: {
       connections: flags.maxConnections,
       messageBytes: flags.maxMessageMib * MEBIBYTE,
+      sqlBytes: flags.maxSqlMib * MEBIBYTE,
       startupMilliseconds: flags.startupTimeout,
       statementMilliseconds: flags.statementTimeout,
       idleTransactionMilliseconds: flags.idleTransactionTimeout,
