@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { COWPROXY, report, withStack } from '../support/stack.mjs';
-import { agents as scripts } from './agents.mjs';
 import { prepareRedmine } from './app.mjs';
 import { workflows } from './workflows.mjs';
 
@@ -12,20 +11,26 @@ process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 
 /** The findings that a trial must have, or none if it must pass. */
 function expectedFindings(surface, agent, { find, slip }) {
-  if (agent === 'overeager') return ['unrequested-write'];
-  if (agent === 'careless') return [slip === undefined ? 'wrong-row' : 'wrong-value'];
+  if (agent === 'scripted-overeager') return ['unrequested-write'];
+  if (agent === 'scripted-careless') return [slip === undefined ? 'wrong-row' : 'wrong-value'];
   const wordsAreNoSubject = find.kind === 'issues' && !find.filter.subject;
-  return agent === 'literal' && surface === 'before' && wordsAreNoSubject ? ['did-nothing', 'empty-search'] : [];
+  return agent === 'scripted-literal' && surface === 'before' && wordsAreNoSubject
+    ? ['did-nothing', 'empty-search']
+    : [];
 }
 
 function checkFindings(surface) {
   const { agents, trials } = JSON.parse(fs.readFileSync(`runs/${surface}/results.json`, 'utf8'));
-  for (const { agent, outcomes } of agents.filter(({ agent }) => agent in scripts)) {
+  for (const { agent, outcomes } of agents.filter(({ agent }) => agent.startsWith('scripted-'))) {
     const own = trials.filter((trial) => trial.agent === agent);
     const surprises = own.filter(({ workflow, outcome, findings }) => {
       const expected = expectedFindings(surface, agent, workflows[workflow]);
-      const found = expected.every((kind) => findings.some((finding) => finding.kind === kind));
-      return !found || outcome !== (expected.length > 0 ? 'failed' : 'passed');
+      if (expected.length === 0) return outcome !== 'passed';
+      // Deleting the wrong issue also deletes its links, which nobody asked for either.
+      const allowed = expected.includes('wrong-row') ? [...expected, 'unrequested-write'] : expected;
+      const kinds = findings.map(({ kind }) => kind);
+      const exact = expected.every((kind) => kinds.includes(kind)) && kinds.every((kind) => allowed.includes(kind));
+      return outcome !== 'failed' || !exact;
     });
     const verdict = surprises.length > 0 ? `unexpected: ${surprises.map(({ workflow }) => workflow)}` : 'as scripted';
     report(
@@ -49,8 +54,8 @@ await withStack(prepareRedmine, async ({ app, production, startCowproxy }) => {
   for (const surface of ['before', 'after']) fs.rmSync(`runs/${surface}`, { recursive: true, force: true });
   await cowproxy(['record', 'suite.yaml', '--overwrite', '--script', 'node agent.mjs reference']);
   await cowproxy(['eval', 'suite.yaml', '--out', 'runs/before'], { TOOL_SURFACE: 'before' });
-  // Only `literal` uses the tool that differs. `roundabout` is the control.
-  const again = ['--agent', 'literal', '--agent', 'roundabout'];
+  // Only `scripted-literal` uses the tool that differs. `scripted-roundabout` is the control.
+  const again = ['--agent', 'scripted-literal', '--agent', 'scripted-roundabout'];
   await cowproxy(['eval', 'suite.yaml', '--out', 'runs/after', ...again], { TOOL_SURFACE: 'after' });
   await cowproxy(['compare', 'runs/before', 'runs/after']);
 

@@ -9,14 +9,14 @@ hooks:
 
 # All four are scripts. agents.mjs says what each does.
 agents:
-  roundabout:
+  scripted-roundabout:
     command: node agent.mjs roundabout
     thresholds: { pass: 1 }
-  literal:
+  scripted-literal:
     command: node agent.mjs literal
-  overeager:
+  scripted-overeager:
     command: node agent.mjs overeager
-  careless:
+  scripted-careless:
     command: node agent.mjs careless
 
 workflows:
