@@ -101,9 +101,12 @@ BEGIN
     WHERE pronamespace = 'pg_catalog'::regnamespace AND proname ~ '^pg_(try_)?advisory_' AND pronargs > 0
   LOOP
     EXECUTE format($sql$
-      CREATE OR REPLACE FUNCTION cow.%1$I(%2$s) RETURNS %3$s LANGUAGE sql STRICT AS $body$
-        SELECT pg_catalog.%1$I(pg_catalog.hashtextextended(pg_catalog.concat_ws(' ', pg_catalog.current_setting('cow.token'), %4$s), 0))
-      $body$ $sql$, builtin.proname, builtin.arguments, builtin.result, builtin.key);
+      CREATE OR REPLACE FUNCTION cow.%1$I(%2$s) RETURNS %3$s LANGUAGE plpgsql STRICT AS $body$
+      BEGIN
+        %5$s pg_catalog.%1$I(pg_catalog.hashtextextended(pg_catalog.concat_ws(' ', pg_catalog.current_setting('cow.token'), %4$s), 0));
+      END $body$ $sql$,
+      builtin.proname, builtin.arguments, builtin.result, builtin.key,
+      CASE builtin.result WHEN 'void'::regtype THEN 'PERFORM' ELSE 'RETURN' END);
   END LOOP;
 END $$;
 

@@ -8,10 +8,11 @@ CREATE OR REPLACE AGGREGATE cow.any_value(anyelement) (SFUNC = cow.keep_first, S
 
 -- The prefix and the tag are those of src/rewrite/notify.ts.
 CREATE OR REPLACE FUNCTION cow.pg_notify(channel text, payload text) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-  SELECT pg_notify('cow$' || nullif(channel, ''),
-                   concat(left(encode(sha256(current_setting('cow.token')::bytea), 'hex'), 12), payload))
-$$;
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM pg_notify('cow$' || nullif(channel, ''),
+                    concat(left(encode(sha256(current_setting('cow.token')::bytea), 'hex'), 12), payload));
+END $$;
 
 -- For a name that is only known at run time. The rewriter checks the others, in src/rewrite/set.ts.
 CREATE OR REPLACE FUNCTION cow.set_config(name text, value text, is_local boolean) RETURNS text

@@ -3,11 +3,11 @@ import type { Logger } from 'pino';
 import type { Catalog } from '../rewrite/catalog.js';
 import { connect, withBuildLock } from './ddl.js';
 import { addGuards, unguarded } from './guards.js';
-import { hasEventTriggers, requireInstalled } from './installation.js';
+import { requireInstalled } from './installation.js';
 import { type Fingerprint, fingerprintOf, sync } from './sync.js';
 
-/** Event triggers announce almost every change, but not VACUUM FULL or a new role. */
-const POLL_MILLISECONDS = { announced: 10_000, unannounced: 1000 };
+/** Event triggers announce most changes at once, but not TRUNCATE, VACUUM FULL or a new role, and may be absent. */
+const POLL_MILLISECONDS = 1000;
 const PATIENCE_MILLISECONDS = 5000;
 
 /** Keeps the overlay, and the rewriter's catalog, in step with production's migrations. */
@@ -19,7 +19,6 @@ export class OverlayWatcher {
 
   private client: pg.Client | undefined;
   private fingerprint: Fingerprint | undefined;
-  private isAnnounced = false;
   private running: Promise<void> = Promise.resolve();
   private queued: Promise<void> | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -89,7 +88,6 @@ export class OverlayWatcher {
     const { catalog, fingerprint, model } = await sync(client, { patienceMilliseconds: PATIENCE_MILLISECONDS });
     if (this.fingerprint) this.logger.info('the overlay followed a change to the schema');
     this.catalog = catalog;
-    this.isAnnounced = await hasEventTriggers(client);
     // A guard that someone switched off is for `doctor` to report and `install` to mend.
     await addGuards(
       client,
@@ -103,11 +101,6 @@ export class OverlayWatcher {
     const client = await connect(this.url);
     this.client = client;
     client.on('notification', () => void this.refresh());
-    client.on('end', () => {
-      if (this.client !== client) return;
-      this.client = undefined;
-      this.schedule();
-    });
     await requireInstalled(client);
     await client.query('SET jit = off; LISTEN cow_schema_changed');
     return client;
@@ -122,8 +115,7 @@ export class OverlayWatcher {
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.isClosed) return;
-    const delay = this.isAnnounced && this.client ? POLL_MILLISECONDS.announced : POLL_MILLISECONDS.unannounced;
-    this.timer = setTimeout(() => void this.refresh().then(() => this.sweep()), delay).unref();
+    this.timer = setTimeout(() => void this.refresh().then(() => this.sweep()), POLL_MILLISECONDS).unref();
   }
 
   private sweep(): void {

@@ -57,11 +57,10 @@ export function rewriteRanges(context: Context, ranges: readonly Range[], statem
     const { relation } = range;
     if (!relation) continue;
     const usage = usageOf(range, statement);
-    range.wide ||= usage.systemColumns && relation.keyCount > 0;
-    const unfiltered = context.options.bypassRowSecurity && relation.kind === 'table' && relation.rowSecurity;
+    const unfiltered = Boolean(context.options.bypassRowSecurity) && relation.kind === 'table' && relation.rowSecurity;
+    range.wide ||= unfiltered || (usage.systemColumns && relation.keyCount > 0);
     let replacement = overlay(relation, 'view');
-    if (unfiltered) replacement = overlay(relation, 'all');
-    else if (range.wide) replacement = overlay(relation, 'rows');
+    if (range.wide) replacement = overlay(relation, unfiltered ? 'all' : 'rows');
     else if (usage.wholeRow) replacement = `${overlay(relation, 'typed')}(NULL::${qualified(relation)})`;
     replaceTable(context, range, replacement);
   }

@@ -1,15 +1,16 @@
 import type { SelectStmt } from 'libpg-query';
-import { identifier } from '../quote.js';
-import { spanOfReference } from './column-reference.js';
+import { identifier, qualified } from '../quote.js';
+import type { Overlaid } from './catalog.js';
+import { rangeOf, spanOfReference } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { requireTemporary } from './ddl.js';
 import { rangesOf, rewriteRanges, within } from './from-clause.js';
 import { rewriteGroupBy } from './group-by.js';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from './names.js';
-import { each, firstLocation } from './nodes.js';
+import { each, findAll, firstLocation, partsOf } from './nodes.js';
 import { locksOf, rewriteRowLocks } from './row-locks.js';
 import { sql } from './splice.js';
-import { expandStar, rangesUnder, starOf } from './stars.js';
+import { columnOf, expandStar, rangesUnder, starOf } from './stars.js';
 import type { Span } from './tokens.js';
 import { visit, visitWith } from './visit.js';
 
@@ -53,10 +54,27 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
 }
 
 function hideHiddenColumns(context: Context, select: SelectStmt, ranges: readonly Range[]): void {
-  for (const star of each(select.targetList, 'ResTarget').map(starOf)) {
-    if (!star || !rangesUnder(star, ranges).some(({ wide }) => wide)) continue;
-    context.source.replace(spanOfReference(context, star), expandStar(star, ranges, select.fromClause));
+  if (!ranges.some(({ wide }) => wide)) return;
+  const stars = each(select.targetList, 'ResTarget').map(starOf);
+  for (const reference of findAll(select, 'ColumnRef')) {
+    const { qualifiers, column } = partsOf(reference);
+    const span = (): Span => spanOfReference(context, reference);
+    if (stars.includes(reference)) {
+      if (!rangesUnder(reference, ranges).some(({ wide }) => wide)) continue;
+      context.source.replace(span(), expandStar(reference, ranges, select.fromClause));
+      continue;
+    }
+    const isColumn =
+      column !== undefined && (qualifiers.length > 0 || ranges.some(({ columns }) => columns.includes(column)));
+    const range = isColumn ? undefined : rangeOf(column ? [column] : qualifiers, ranges);
+    if (range?.wide && range.relation) context.source.replace(span(), wholeRow(range, range.relation));
   }
+}
+
+/** NULL where an outer join found no row. */
+function wholeRow(range: Range, relation: Overlaid): string {
+  const row = `ROW(${range.columns.map((column) => columnOf(range, column)).join(', ')})::${qualified(relation)}`;
+  return `(SELECT ${row} AS ${identifier(range.name)} WHERE ${columnOf(range, 'tableoid')} IS NOT NULL)`;
 }
 
 function exposeHiddenColumns(context: Context, select: SelectStmt, [range]: readonly Range[]): void {

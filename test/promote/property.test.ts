@@ -1,11 +1,11 @@
-// COW_PROPERTY_RUNS sets the number of runs, and COW_PROPERTY_SEED the seed.
+// COW_RUNS sets the number of runs, and COW_SEED the seed.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { awaitNumbers } from '../../src/promote/selection.js';
 import { contents, useScene } from './scene.js';
 import { SCHEMA, SEED } from './tracker.js';
 
-const runs = { numRuns: Number(process.env.COW_PROPERTY_RUNS ?? 8), seed: Number(process.env.COW_PROPERTY_SEED ?? 1) };
+const runs = { numRuns: Number(process.env.COW_RUNS ?? 8), seed: Number(process.env.COW_SEED ?? 1) };
 
 const timeout = 10_000 * runs.numRuns;
 

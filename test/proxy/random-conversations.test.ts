@@ -1,11 +1,11 @@
-// Seeded. COW_PROPERTY_RUNS=1000 runs the long form.
+// Seeded. COW_RUNS=1000 runs the long form.
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { using } from '../support/database.js';
 import { createPair, hold, READ, runNamed, simple } from './support/conversation.js';
 import { close, parse, query, run, SYNC } from './support/wire-client.js';
 
-const SEEDED = { seed: 20260101, numRuns: Number(process.env.COW_PROPERTY_RUNS ?? 20) };
+const SEEDED = { seed: 20260101, numRuns: Number(process.env.COW_RUNS ?? 20) };
 const TIMEOUT = 3000 * SEEDED.numRuns;
 
 const pair = await createPair();

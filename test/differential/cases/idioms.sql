@@ -114,6 +114,7 @@ SELECT * FROM tree;
 -- case: views of whole rows and with subqueries
 UPDATE leaves SET id = id + 10 RETURNING *;
 SELECT * FROM node_rows;
+SELECT n, to_json(p.*), p.xmin IS NULL, n.ctid IS NULL FROM nodes n LEFT JOIN nodes p ON p.id = n.parent_id;
 SELECT * FROM account_count;
 -- case: routines that take and return rows
 INSERT INTO nodes VALUES (4, 1);
@@ -128,11 +129,11 @@ UPDATE nodes SET parent_id = parent_id WHERE (put('seen', 'x')).key = 'seen' AND
 -- case: a volatile condition is evaluated once
 CREATE TEMP SEQUENCE turns;
 UPDATE logins SET ok = NOT ok WHERE nextval('turns') > 0;
-DELETE FROM logins WHERE nextval('turns') > 0;
+DELETE FROM settings WHERE nextval('turns') > 0;
 SELECT currval('turns');
 -- case: advisory locks count as they do
 SELECT pg_advisory_lock(1), pg_try_advisory_lock(1), pg_advisory_unlock(1), pg_advisory_unlock(1), pg_advisory_unlock(1);
-SELECT pg_catalog.pg_try_advisory_xact_lock(hashtext('a')), pg_advisory_unlock_all();
+SELECT pg_catalog.pg_try_advisory_xact_lock(hashtext('a')), pg_advisory_unlock_all(), pg_notify('nobody', NULL);
 -- case: a read-only transaction refuses writes
 BEGIN READ ONLY;
 SAVEPOINT s;
