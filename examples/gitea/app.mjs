@@ -2,10 +2,14 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { output, startServer } from '../support/programs.mjs';
 import { restClient } from '../support/rest.mjs';
 
 export const connect = (url, key, onReply) => restClient(`${url}/api/v1`, { authorization: `token ${key}` }, onReply);
+
+/** Gitea writes notifications from a queue, up to two seconds after it has answered. */
+export const awaitQueue = () => sleep(3000);
 
 /** A PATH on which `gitea` is found. */
 async function install(directory) {
@@ -67,6 +71,7 @@ async function seed(gitea) {
   ]) {
     await gitea('POST', `${repo}/issues`, { title, labels: [label], assignees: [assignee], milestone: 1 });
   }
+  await awaitQueue();
 }
 
 /** Fills the empty database at `databaseUrl`. The app's files go into `directory`. */

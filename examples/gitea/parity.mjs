@@ -1,7 +1,6 @@
 // Ten Gitea workflows must get the same replies in a session as on a plain clone.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { checkParity } from '../support/parity.mjs';
-import { connect, prepareGitea } from './app.mjs';
+import { awaitQueue, connect, prepareGitea } from './app.mjs';
 
 const REPO = '/repos/shop/storefront';
 
@@ -65,8 +64,7 @@ const workflows = {
 };
 
 async function readBack(gitea) {
-  // Gitea writes notifications from a queue, up to two seconds after it has answered.
-  await sleep(2500);
+  await awaitQueue();
   for (const { number } of await gitea('GET', `${REPO}/issues?state=all`)) {
     await gitea('GET', `${REPO}/issues/${number}/timeline`);
   }
