@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { pipeline } from 'node:stream';
 import tls from 'node:tls';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -101,7 +102,7 @@ describe('towards the server', () => {
 
   test('IPv6, on both sides', async ({ skip }) => {
     const { port } = new URL(postgres.url);
-    const bridge = net.createServer((near) => near.pipe(net.connect(Number(port), '127.0.0.1')).pipe(near));
+    const bridge = net.createServer((near) => pipeline(near, net.connect(Number(port), '127.0.0.1'), near, () => {}));
     await once(bridge.listen(0, '::1'), 'listening').catch(() => skip('this machine has no IPv6 loopback'));
     const upstream = `postgres://postgres@[::1]:${bridge.address().port}/postgres`;
     const { running } = await stage.proxy({ upstream, listen: { host: '::1', port: 0 } });
