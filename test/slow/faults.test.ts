@@ -18,7 +18,10 @@ const tracked = (server) => running.push(server) && server;
 const serve = async (...flags) => tracked(await spawnServe(upstream, ...flags));
 const work = async () => tracked(await spawnServer('worker', '--upstream', upstream));
 afterEach(async () => {
-  await Promise.all(running.splice(0).map((server) => server.stop('SIGKILL')));
+  const servers = running.splice(0);
+  await Promise.all(servers.map((server) => server.stop('SIGKILL')));
+  const crashed = servers.filter(({ child }) => child.exitCode);
+  expect(crashed.map(({ log }) => log.slice(-25).join('\n'))).toEqual([]);
   expect(await using(upstream, {}, (client) => value(client, 'SELECT array_agg(notes) FROM notes'))).toBe(
     '{"(1,base)"}',
   );
@@ -41,6 +44,17 @@ function storedScore(sidecar, session, struct) {
     const lines = (await sidecar.call('GET', '/metrics')).body.split('\n');
     expect(lines).toContain(`cow_session_struct_score{session="${session}"} ${struct}`);
   });
+}
+
+const WAITING_TO_STORE = `FROM pg_locks WHERE relation = 'cow.scores'::regclass AND NOT granted`;
+
+/** Runs `trigger`, and returns once a worker is stuck in the middle of a job, behind the returned connection. */
+async function stallWorker(trigger) {
+  const holder = await connect(upstream);
+  await holder.query('BEGIN; LOCK TABLE cow.scores IN SHARE MODE');
+  await trigger();
+  await eventually(async () => expect(await value(holder, `SELECT count(*) > 0 ${WAITING_TO_STORE}`)).toBe('t'));
+  return holder;
 }
 
 test('kill -9 of the proxy loses no acknowledged write', async () => {
@@ -74,17 +88,11 @@ test('kill -9 of a worker in the middle of a job loses no score', async () => {
   const sidecar = await serve('--no-worker');
   const session = await scoredSession(sidecar);
   await sidecar.run(session, insert(2, 3));
-  await using(upstream, {}, async (holder) => {
-    await holder.query('BEGIN; LOCK TABLE cow.scores IN SHARE MODE');
-    const worker = await work();
-    const waiting = `SELECT count(*) > 0 FROM pg_locks WHERE relation = 'cow.scores'::regclass AND NOT granted`;
-    await eventually(async () => expect(await value(holder, waiting)).toBe('t'));
-    await worker.stop('SIGKILL');
-    // Its backend would otherwise store the score as soon as it got the lock.
-    await holder.query(
-      `SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE relation = 'cow.scores'::regclass AND NOT granted`,
-    );
-  });
+  const holder = await stallWorker(work);
+  await running.at(-1).stop('SIGKILL');
+  // Its backend would otherwise store the score as soon as it got the lock.
+  await holder.query(`SELECT pg_terminate_backend(pid, 5000) ${WAITING_TO_STORE}`);
+  await holder.end();
   await work();
   await storedScore(sidecar, session, 0.5);
 });
@@ -94,14 +102,16 @@ test('a PostgreSQL restart loses no write or score, and the sidecar recovers by 
   const [lane, session] = [fresh(), await scoredSession(sidecar)];
   await sidecar.call('PUT', `/v1/lanes/${lane}`, { session });
   const client = await connect(sidecar.url, { 'cow.lane': lane });
-  await client.query(insert(2));
+  await storedScore(sidecar, session, 0);
+  await stallWorker(() => client.query(insert(2)));
   await client.query(`BEGIN; ${insert(3)}`);
 
+  let whileDown = [];
   await postgres.restart(async () => {
-    await expect(client.query('COMMIT')).rejects.toThrow();
-    await expect(connect(sidecar.url)).rejects.toMatchObject({ code: '08006' });
-    expect((await sidecar.call('GET', '/readyz')).status).toBe(503);
+    const attempts = [client.query('COMMIT'), connect(sidecar.url), sidecar.call('GET', '/readyz')];
+    whileDown = await Promise.allSettled(attempts);
   });
+  expect(whileDown).toMatchObject([{ status: 'rejected' }, { reason: { code: '08006' } }, { value: { status: 503 } }]);
   await eventually(async () => expect((await sidecar.call('GET', '/readyz')).status).toBe(200));
   await storedScore(sidecar, session, 0.25);
   await using(sidecar.url, { 'cow.lane': lane }, async (again) => {
