@@ -1,4 +1,5 @@
 // The built `serve` and `worker` commands, against a server that can be restarted.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { findPostgresBin } from '../../src/throwaway/binaries.js';
 import { startLocalPostgres } from '../../src/throwaway/local.js';
@@ -108,6 +109,8 @@ test('a PostgreSQL restart loses no write or score, and the sidecar recovers by 
 
   let whileDown = [];
   await postgres.restart(async () => {
+    // Long enough for the job queue to retry, and to find the port closed.
+    await sleep(2000);
     const attempts = [client.query('COMMIT'), connect(sidecar.url), sidecar.call('GET', '/readyz')];
     whileDown = await Promise.allSettled(attempts);
   });
