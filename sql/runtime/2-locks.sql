@@ -66,12 +66,6 @@ BEGIN
   INSERT INTO cow.marks VALUES (cow.area(hash, own, own + 0.5)) ON CONFLICT DO NOTHING;
 END $$;
 
--- A mark that every snapshot can see has done its job.
-CREATE OR REPLACE FUNCTION cow.sweep_marks() RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-  DELETE FROM cow.marks WHERE age(xmin) > (SELECT max(age(backend_xmin)) FROM pg_stat_activity)
-$$;
-
 CREATE OR REPLACE FUNCTION cow.lock_table(relation oid, keeps_writers_out boolean, nowait boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

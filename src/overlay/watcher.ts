@@ -115,13 +115,13 @@ export class OverlayWatcher {
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.isClosed) return;
-    this.timer = setTimeout(() => void this.refresh().then(() => this.sweep()), POLL_MILLISECONDS).unref();
+    this.timer = setTimeout(() => void this.refresh().then(() => this.tidy()), POLL_MILLISECONDS).unref();
   }
 
-  private sweep(): void {
+  private tidy(): void {
     this.running = this.running.then(async () => {
-      // The next sweep makes up for one that fails.
-      await this.client?.query('SELECT cow.sweep_marks()').catch(() => {});
+      // The next round makes up for one that fails.
+      await this.client?.query('SELECT cow.tidy()').catch(() => {});
     });
   }
 }

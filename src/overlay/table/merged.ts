@@ -64,9 +64,10 @@ export function mergedQuery(layout: Layout, wide: boolean): Lines {
 function isUnwritten(layout: Layout, wide: boolean): string {
   const keys = layout.keys.filter(({ column }) => column !== 'tableoid');
   const matches = keys.map(({ column, operator }) => `written.${column} ${operator} merged.${column}`).join(' AND ');
-  // Writes look at few rows, so OFFSET 0 stops the planner from hashing all of the session's keys for each of them.
+  // The planner probes for each row or hashes the session's keys, by what the statistics say of this very session.
+  // A write looks at few rows while its own session grows, so OFFSET 0 makes it probe.
   const probe = (stored: RelationModel): string =>
-    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = (SELECT ${CURRENT_SESSION}) AND ${matches}${wide ? ' OFFSET 0' : ''})`;
+    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = ${CURRENT_SESSION} AND ${matches}${wide ? ' OFFSET 0' : ''})`;
   if (!layout.isPartitioned) return probe(layout.table);
   if (layout.storage.length === 0) return 'true';
   return `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE true END`;
