@@ -43,25 +43,15 @@ CREATE OR REPLACE FUNCTION cow.session_lock_key(session_id uuid, relation oid) R
 LANGUAGE sql IMMUTABLE
 RETURN uuid_hash_extended(session_id, relation::bigint);
 
--- Runs at a transaction's first write, and whenever its binding has changed since.
-CREATE OR REPLACE FUNCTION cow.admit(binding text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION cow.refuse_write(token uuid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  token uuid := current_setting('cow.token');
   session cow.sessions;
-  operation_id uuid := coalesce(
-    nullif(left(current_setting('cow.labelling', true), 36), ''),
-    md5(concat(pg_current_xact_id(), extract(epoch FROM now()), token)));
 BEGIN
-  -- Sealing and discarding take this lock exclusively.
-  PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(token, 0));
   SELECT * INTO session FROM cow.sessions WHERE id = token;
   IF NOT FOUND THEN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = 'this connection''s session was discarded', HINT = 'Connect again to start a new one.';
-  ELSIF nullif(current_setting('cow.session', true), '') <> session.name AND session.sealed_at IS NULL THEN
-    RAISE feature_not_supported USING
-      MESSAGE = 'cannot set cow.session and write in one statement', HINT = 'Set it in a statement of its own.';
   ELSIF session.sealed_at IS NOT NULL THEN
     RAISE read_only_sql_transaction USING
       MESSAGE = format('session "%s" is sealed and takes no more writes', session.name),
@@ -71,41 +61,53 @@ BEGIN
       MESSAGE = format('session "%s" no longer fits the schema: %s', session.name, session.outdated),
       HINT = 'It can still be scored. Use a new session.';
   END IF;
-  PERFORM set_config('cow.admitted', operation_id || binding, true);
-  -- INFO reaches the proxy whatever client_min_messages says.
-  RAISE INFO SQLSTATE 'CW001' USING MESSAGE = operation_id;
+  RAISE feature_not_supported USING
+    MESSAGE = 'cannot set cow.session and write in one statement', HINT = 'Set it in a statement of its own.';
 END $$;
 
-CREATE OR REPLACE FUNCTION cow.begin_write(relation oid) RETURNS uuid
-LANGUAGE plpgsql AS $$
-DECLARE
-  token text := current_setting('cow.token');
-  binding text := concat(token, current_setting('cow.labelling', true), current_setting('cow.session', true));
-BEGIN
-  IF substr(current_setting('cow.admitted', true), 37) IS DISTINCT FROM binding THEN
-    PERFORM cow.admit(binding);
-  END IF;
-  -- LOCK TABLE takes this lock exclusively.
-  PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(token::uuid, relation));
-  RETURN token;
-END $$;
+-- The label's, or else one of this transaction's own.
+CREATE OR REPLACE FUNCTION cow.operation_id() RETURNS uuid
+LANGUAGE sql STABLE
+RETURN coalesce(nullif(left(current_setting('cow.labelling', true), 36), ''),
+                md5(concat(pg_current_xact_id(), date_part('epoch', now()), current_setting('cow.token'))))::uuid;
 
-CREATE OR REPLACE FUNCTION cow.record_write(shape_id integer, written_at timestamptz, change cow.row_change)
+CREATE OR REPLACE FUNCTION cow.binding() RETURNS text
+LANGUAGE sql STABLE
+RETURN concat(current_setting('cow.token'), current_setting('cow.labelling', true), current_setting('cow.session', true));
+
+-- PL/pgSQL prepares each expression again in each transaction, so the functions on the path of every write have few.
+CREATE OR REPLACE FUNCTION cow.record_write(shape_id integer, written_at timestamptz, before text[], after text[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  labelling text := nullif(current_setting('cow.labelling', true), '');
+  token uuid := current_setting('cow.token');
+  -- The operation's id, and the binding under which this transaction last wrote.
+  admitted text := current_setting('cow.admitted', true);
 BEGIN
+  IF substr(admitted, 37) IS DISTINCT FROM cow.binding() THEN
+    -- Sealing and discarding take this lock exclusively.
+    PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(token, 0));
+    SELECT set_config('cow.admitted', cow.operation_id() || cow.binding(), true) INTO admitted FROM cow.sessions
+    WHERE id = token AND sealed_at IS NULL AND outdated IS NULL AND coalesce(current_setting('cow.session', true), '') IN ('', name);
+    IF NOT FOUND THEN
+      PERFORM cow.refuse_write(token);
+    END IF;
+    -- INFO reaches the proxy whatever client_min_messages says.
+    RAISE INFO SQLSTATE 'CW001' USING MESSAGE = left(admitted, 36);
+  END IF;
   INSERT INTO cow.journal (session_id, operation_id, label, written_at, transaction_id, shape_id, before, after)
-  VALUES (current_setting('cow.token')::uuid, left(current_setting('cow.admitted'), 36)::uuid, substr(labelling, 38),
-          written_at, pg_current_xact_id(), shape_id, change.before, change.after);
+  VALUES (token, left(admitted, 36)::uuid, substr(nullif(current_setting('cow.labelling', true), ''), 38),
+          written_at, pg_current_xact_id(), shape_id, before, after);
 END $$;
 
 -- An identity column needs no privilege on its sequence, but a view's default would.
 CREATE OR REPLACE FUNCTION cow.next_identity(sequence oid) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM cow.begin_write(0);
+  PERFORM FROM cow.sessions WHERE id = current_setting('cow.token')::uuid;
+  IF NOT FOUND THEN
+    PERFORM cow.refuse_write(NULL);
+  END IF;
   PERFORM FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = sequence AND deptype = 'i';
   RETURN CASE WHEN FOUND THEN nextval(sequence) END;
 END $$;

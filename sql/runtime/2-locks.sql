@@ -23,26 +23,17 @@ RETURN pg_current_xact_id()::text::bigint & 16777215;
 CREATE OR REPLACE FUNCTION cow.lock_row(hash bigint, strength text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
-  half constant double precision := 2 ^ 24;
-  wanted box := CASE strength
-    WHEN 'key share' THEN cow.area(hash, cow.own_point(), cow.own_point() + 0.5)
-    WHEN 'share' THEN cow.area(hash, half + cow.own_point(), half + cow.own_point() + 0.5)
-    WHEN 'no key update' THEN cow.area(hash, half, 2 * half)
-    ELSE cow.area(hash, 0, 2 * half) END;
+  low double precision := CASE WHEN strength IN ('share', 'no key update') THEN 2 ^ 24 ELSE 0 END;
+  high double precision;
   held tid;
 BEGIN
+  IF strength LIKE '%share' THEN
+    low := low + cow.own_point();
+    high := low + 0.5;
+  END IF;
   -- With ON CONFLICT, PostgreSQL waits before it inserts, so two waiters cannot deadlock on each other.
-  INSERT INTO cow.row_locks VALUES (wanted) ON CONFLICT DO NOTHING RETURNING ctid INTO STRICT held;
+  INSERT INTO cow.row_locks VALUES (cow.area(hash, low, coalesce(high, 2 ^ 25))) ON CONFLICT DO NOTHING RETURNING ctid INTO STRICT held;
   DELETE FROM cow.row_locks WHERE ctid = held;
-END $$;
-
-CREATE OR REPLACE FUNCTION cow.try_lock_row(hash bigint, strength text) RETURNS boolean
-LANGUAGE plpgsql SET lock_timeout = '2ms' AS $$
-BEGIN
-  PERFORM cow.lock_row(hash, strength);
-  RETURN true;
-EXCEPTION WHEN lock_not_available THEN
-  RETURN false;
 END $$;
 
 -- Under REPEATABLE READ, a foreign key check cannot see a child that was added, or a parent that was removed, after

@@ -6,6 +6,10 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS 'SELECT $1';
 -- PostgreSQL has its own only from version 16.
 CREATE OR REPLACE AGGREGATE cow.any_value(anyelement) (SFUNC = cow.keep_first, STYPE = anyelement, PARALLEL = SAFE);
 
+-- Only its cost matters: see src/overlay/table/merged.ts.
+CREATE OR REPLACE FUNCTION cow.costly(uuid) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1000 AS 'BEGIN RETURN true; END';
+
 -- The prefix and the tag are those of src/rewrite/notify.ts.
 CREATE OR REPLACE FUNCTION cow.pg_notify(channel text, payload text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

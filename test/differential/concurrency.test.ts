@@ -21,11 +21,12 @@ beforeAll(async () => {
 });
 
 /** Whether the statement had to wait is part of the answer. */
-function overlap(first, second, { end = 'COMMIT', prelude = '' } = {}) {
+function overlap(first, second, { end = 'COMMIT', prelude = '', history = '' } = {}) {
   return databases.onBoth((url, settings) =>
     using(url, settings, (a) =>
       using(url, settings, async (b) => {
         const pid = await value(b, 'SELECT pg_backend_pid()');
+        await a.query(history);
         await b.query(prelude);
         await a.query(`BEGIN; ${first}`);
         let isDone = false;
@@ -100,7 +101,11 @@ test.each([
   ...STRENGTHS.flatMap((held) =>
     STRENGTHS.map((wanted) => [`${held} against ${wanted}`, lock(held), `${lock(wanted)} NOWAIT`]),
   ),
-])('%s', async (_name, first, second) => expectSame(await overlap(first, second)));
+])('%s', async (_name, first, second) => {
+  expectSame(await overlap(first, second));
+  // Rows that the session has written are locked in another way than production's.
+  expectSame(await overlap(first, second, { history: 'UPDATE stock SET units = units; UPDATE tallies SET n = n' }));
+});
 
 test.each([
   ['an update', ADD, ADD],
@@ -123,6 +128,10 @@ test('REPEATABLE READ leaves no orphan that its snapshot could not see', async (
   const { expected, actual } = await overlap(ORDER, REMOVE, REPEATABLE);
   expect(actual.tables).toEqual(expected.tables);
   expect(actual.steps[1].error.code).toBe('40001');
+});
+
+test('the holder of a table lock can write the row that a waiting writer wants', async () => {
+  expectSame(await overlap('LOCK stock IN EXCLUSIVE MODE', ADD, { end: `${ADD}; COMMIT` }));
 });
 
 test('sessions never wait for one another', () =>

@@ -11,9 +11,8 @@ import { CURRENT_SESSION, DELETED, type Layout, SESSION, SURROGATE, SURROGATE_OF
 
 const BASE = hidden('base');
 
-/** Moves a changes table's ctids out of the way of the base table's. */
-export const SESSION_CTID =
-  "format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid";
+/** Moves a changes table's ctids out of the way of the base table's: a negative block number wraps round to a huge one. */
+export const SESSION_CTID = "replace(ctid::text, '(', '(-1')::tid";
 
 /** `wide` adds the hidden columns. */
 export function mergedQuery(layout: Layout, wide: boolean): Lines {
@@ -64,10 +63,11 @@ export function mergedQuery(layout: Layout, wide: boolean): Lines {
 function isUnwritten(layout: Layout, wide: boolean): string {
   const keys = layout.keys.filter(({ column }) => column !== 'tableoid');
   const matches = keys.map(({ column, operator }) => `written.${column} ${operator} merged.${column}`).join(' AND ');
-  // The planner probes for each row or hashes the session's keys, by what the statistics say of this very session.
-  // A write looks at few rows while its own session grows, so OFFSET 0 makes it probe.
+  // The planner either probes for each row or hashes all of the session's keys, and it thinks a probe far dearer than
+  // it is. A cost on each row, which is never paid, evens that out. A write always probes, as its session keeps growing.
+  const tuning = wide ? ' OFFSET 0' : ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`;
   const probe = (stored: RelationModel): string =>
-    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = ${CURRENT_SESSION} AND ${matches}${wide ? ' OFFSET 0' : ''})`;
+    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = ${CURRENT_SESSION} AND ${matches}${tuning})`;
   if (!layout.isPartitioned) return probe(layout.table);
   if (layout.storage.length === 0) return 'true';
   return `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE true END`;

@@ -8,7 +8,7 @@ import { type Lines, type Unit, when } from '../unit.js';
 import type { Layout } from './layout.js';
 import { lockParameters, positionalKeys } from './row-lock.js';
 import { enqueueRow } from './stage.js';
-import { changeOf, storeSignature } from './store.js';
+import { storeSignature } from './store.js';
 import type { TablePlan } from './table-plan.js';
 import { addWriteFunction, checkBound, newRowPolicies } from './write.js';
 
@@ -69,7 +69,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
       ...when('cow$result.tableoid IS NULL', 'RETURN NULL;'),
       'cow$new := cow$result;',
       ...newRowPolicies(plan),
-      ...when("cow$caller <> 'proposal'", ...enqueueRow(plan, changeOf(layout))),
+      ...when("cow$caller <> 'proposal'", ...enqueueRow(plan)),
       'RETURN cow$result;',
     ],
     'END;',
@@ -80,7 +80,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
     declare: [`cow$result ${layout.rowType}`],
     body: [
       ...call('store', 'cow$new.tableoid', 'cow$command', 'cow$arbiters'),
-      ...when(`NOT cow$result.${MOVED}`, ...enqueueRow(plan, changeOf(layout))),
+      ...when(`NOT cow$result.${MOVED}`, ...enqueueRow(plan)),
       'RETURN cow$result;',
     ],
   });

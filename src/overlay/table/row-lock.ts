@@ -1,7 +1,7 @@
 import { literal } from '../../quote.js';
 import { hidden, hiddenKeys, overlay, partName, VERSION } from '../../rewrite/names.js';
 import type { RelationModel } from '../model.js';
-import { type Unit, when } from '../unit.js';
+import { type Lines, type Unit, when } from '../unit.js';
 import { CURRENT_SESSION, DELETED, type Layout, SESSION, TRANSACTION } from './layout.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 
@@ -14,57 +14,97 @@ export function positionalKeys(count: number): string[] {
   return Array.from({ length: count }, (_, index) => `$${index + 1}`);
 }
 
-/** Takes a lock and returns a LockState. The strength `writers` locks nothing, and only waits for whoever is writing. */
+/** What a writer holds, and LOCK TABLE and TRUNCATE wait for. It comes before any row's lock, as in PostgreSQL. */
+export function shareTable({ root }: RelationModel): string {
+  return `pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, ${root}))`;
+}
+
+/**
+ * Takes a lock and returns a LockState. The strength `writers` locks nothing, and only waits for whoever is writing.
+ *
+ * A row that the session has written has a tuple to lock. Any other is locked by cow.lock_row(), and so is every key,
+ * because a transaction that only shares the key may have done so before the tuple was there.
+ */
 export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
   const changes = layout.object('changes');
   const hashed = layout.keys.map(({ hashable }, index) => (hashable ? `$${index + 1}` : `$${index + 1}::text`));
-  const thisRow = `written.${SESSION} = cow$token AND ${layout.matchKeys(
+  const hash = `hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`;
+  const thisRow = layout.matchKeys(
     ({ column }) => `written.${column}`,
     (_, index) => `$${index + 1}`,
-  )}`;
+  );
+  const look = (locking: string): Lines => [
+    `SELECT CASE WHEN ${VERSION} = cow$seen THEN 'seen' WHEN ${TRANSACTION} = pg_current_xact_id() THEN 'own'`,
+    [`WHEN ${DELETED} THEN 'gone' ELSE 'moved' END`],
+    `INTO cow$found FROM ${changes} AS written WHERE written.${SESSION} = cow$token AND ${thisRow}${locking};`,
+  ];
   unit.function({
     name: layout.name('acquire'),
     parameters: lockParameters(layout),
     returns: 'text',
     traits: definerTraits(plan, false),
     executors: plan.writers,
-    declare: [
-      `cow$token uuid := ${CURRENT_SESSION}`,
-      `cow$hash bigint := hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`,
-      `cow$probe ${changes}`,
-      'cow$latest record',
-    ],
+    declare: [`cow$token uuid := ${CURRENT_SESSION}`, 'cow$found text'],
     body: [
-      "IF cow$strength = 'writers' THEN",
-      ['NULL;'],
-      "ELSIF cow$wait = 'wait' THEN",
-      ['PERFORM cow.lock_row(cow$hash, cow$strength);'],
-      'ELSIF NOT cow.try_lock_row(cow$hash, cow$strength) THEN',
-      [
-        ...when("cow$wait = 'skip locked'", "RETURN 'busy';"),
-        `RAISE lock_not_available USING MESSAGE = ${literal(`could not obtain lock on row in relation "${table.name}"`)};`,
-      ],
+      ...when("cow$wait <> 'wait'", ...withoutWaiting(layout)),
+      ...when("cow$strength LIKE '%update'", `PERFORM ${shareTable(table)};`),
+      "IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN",
+      [...look(' FOR NO KEY UPDATE'), "RETURN coalesce(cow$found, 'gone');"],
+      "ELSIF cow$strength <> 'writers' THEN",
+      [`PERFORM cow.lock_row(${hash}, cow$strength);`],
       'END IF;',
-      '-- An insert waits for a version that is not committed yet, and fails if there is one that the snapshot cannot see.',
       ...when(
         "cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%')",
-        `cow$probe.${SESSION} := cow$token; cow$probe.${DELETED} := true;`,
-        ...layout.keys.map(({ column }, index) => `cow$probe.${column} := $${index + 1};`),
-        'BEGIN',
-        [`INSERT INTO ${changes} VALUES (cow$probe.*) ON CONFLICT DO NOTHING;`, "RAISE SQLSTATE 'CW000';"],
-        "EXCEPTION WHEN SQLSTATE 'CW000' THEN",
-        'END;',
+        ...awaitWriters(layout),
       ),
-      `SELECT written.${VERSION} AS version, written.${DELETED} AS deleted, written.${TRANSACTION} AS writer INTO cow$latest`,
-      `FROM ${changes} AS written WHERE ${thisRow};`,
-      "RETURN CASE WHEN cow$latest.version IS NOT DISTINCT FROM cow$seen THEN 'seen'",
-      [
-        "WHEN cow$latest.writer = pg_current_xact_id() THEN 'own'",
-        "WHEN NOT cow$latest.deleted THEN 'moved' ELSE 'gone' END;",
-      ],
+      "IF cow$strength LIKE '%update' THEN",
+      look(' FOR NO KEY UPDATE'),
+      "ELSIF cow$strength = 'share' THEN",
+      look(' FOR SHARE'),
+      'ELSE',
+      look(''),
+      'END IF;',
+      "RETURN coalesce(cow$found, CASE WHEN cow$seen IS NULL THEN 'seen' ELSE 'gone' END);",
     ],
   });
+}
+
+function withoutWaiting(layout: Layout): Lines {
+  const message = `could not obtain lock on row in relation "${layout.table.name}"`;
+  return [
+    "DECLARE cow$patience text := current_setting('lock_timeout');",
+    'BEGIN',
+    [
+      "PERFORM set_config('lock_timeout', '2ms', true);",
+      `cow$found := ${layout.object('acquire')}(${positionalKeys(layout.keys.length).join(', ')}, cow$seen, cow$strength, 'wait');`,
+      "PERFORM set_config('lock_timeout', cow$patience, true);",
+      'RETURN cow$found;',
+    ],
+    'EXCEPTION WHEN lock_not_available THEN',
+    [
+      ...when("cow$wait = 'skip locked'", "RETURN 'busy';"),
+      `RAISE lock_not_available USING MESSAGE = ${literal(message)};`,
+    ],
+    'END;',
+  ];
+}
+
+/** An insert waits for a version that is not committed yet, and fails if there is one that the snapshot cannot see. */
+function awaitWriters(layout: Layout): Lines {
+  const changes = layout.object('changes');
+  return [
+    `DECLARE cow$probe ${changes};`,
+    'BEGIN',
+    [
+      `cow$probe.${SESSION} := cow$token; cow$probe.${DELETED} := true;`,
+      ...layout.keys.map(({ column }, index) => `cow$probe.${column} := $${index + 1};`),
+      `INSERT INTO ${changes} VALUES (cow$probe.*) ON CONFLICT DO NOTHING;`,
+      "RAISE SQLSTATE 'CW000';",
+    ],
+    "EXCEPTION WHEN SQLSTATE 'CW000' THEN",
+    'END;',
+  ];
 }
 
 /** What rewritten statements call. It reads the newer version with the caller's rights, through a table or a view. */

@@ -6,8 +6,8 @@ import type { WriteCommand } from '../../rewrite/catalog.js';
 import type { TriggerModel } from '../model.js';
 import { addTwinTrigger, deferral } from '../trigger-twin.js';
 import { type Lines, type Unit, when } from '../unit.js';
+import { journalRows } from './journal.js';
 import { differ, type Layout, typed } from './layout.js';
-import { changeOf } from './store.js';
 import type { TablePlan } from './table-plan.js';
 import { constrainingIndexes, mayHaveChanged } from './unique.js';
 
@@ -53,13 +53,12 @@ export function hasStage(plan: TablePlan): boolean {
   return stagedTriggers(plan).length > 0 || reasonsToQueue(plan).length > 0;
 }
 
-/** `change` is an expression for the row before and after. */
-export function enqueueRow(plan: TablePlan, change = 'cow$change'): Lines {
+export function enqueueRow(plan: TablePlan): Lines {
   const enqueue = (phase: string, reasons: string[]): Lines =>
     reasons.length > 0
       ? when(
           reasons.join(' OR '),
-          `PERFORM cow.enqueue(cow$level, '${phase}', ${literal(plan.layout.name('fire'))}, cow$command, cow$assigned, ${change});`,
+          `PERFORM cow.enqueue(cow$level, '${phase}', ${literal(plan.layout.name('fire'))}, cow$command, cow$assigned, ROW(${journalRows(plan.layout)}));`,
         )
       : [];
   return [
@@ -74,7 +73,7 @@ export function fireBeforeRow(plan: TablePlan): Lines {
   if (!applies) return [];
   return when(
     applies,
-    `SELECT * INTO cow$staged FROM ${layout.object('fire')}('before row', cow$command, cow$assigned, ARRAY[${changeOf(layout)}::cow.row_change]);`,
+    `SELECT * INTO cow$staged FROM ${layout.object('fire')}('before row', cow$command, cow$assigned, ARRAY[ROW(${journalRows(layout)})::cow.row_change]);`,
     ...when('NOT FOUND', 'RETURN NULL;'),
     ...when(
       `cow$command <> 'INSERT' AND ${layout.object('acquire')}(${layout.identityOf('cow$old')}, 'key share', 'wait') <> 'seen'`,

@@ -1,11 +1,12 @@
 // `store` puts one checked row into the changes table and the journal, with the owner's rights.
 
-import { identifier, literal } from '../../quote.js';
 import { MOVED, VERSION } from '../../rewrite/names.js';
-import type { ColumnModel, IndexModel } from '../model.js';
+import type { IndexModel } from '../model.js';
 import { type Lines, type Unit, when } from '../unit.js';
-import { DELETED, differ, type Layout, SESSION, SURROGATE, TRANSACTION } from './layout.js';
+import { journalRows } from './journal.js';
+import { CURRENT_SESSION, DELETED, differ, type Layout, SESSION, TRANSACTION } from './layout.js';
 import { SESSION_CTID } from './merged.js';
+import { shareTable } from './row-lock.js';
 import { enqueueRow } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 import { clashOf, constrainingIndexes, mayHaveChanged } from './unique.js';
@@ -40,46 +41,44 @@ export function addStoreFunction(unit: Unit, plan: TablePlan): void {
     ),
     executors: plan.writers,
     declare: [
-      `cow$token uuid := cow.begin_write(${table.root})`,
+      `cow$token uuid := ${CURRENT_SESSION}`,
       `cow$written_at timestamptz := greatest(clock_timestamp(), cow$old.${VERSION} + interval '1 microsecond')`,
-      'cow$keeps_key boolean',
+      'cow$keeps_key boolean := false',
       `cow$other ${layout.rowType}`,
-      'cow$stored record',
-      'cow$change cow.row_change',
     ],
     body: [
-      ...upgradeLock(plan),
-      `cow$keeps_key := cow$command = 'UPDATE'${
-        layout.keyIndex
-          ? ` AND ${layout.matchKeys(
-              (key) => `cow$old.${key.column}`,
-              (key) => `cow$new.${key.column}`,
-            )}`
-          : ''
-      };`,
-      ...when(
-        "cow$command <> 'DELETE'",
+      "IF cow$command = 'INSERT' THEN",
+      [`PERFORM ${shareTable(table)};`],
+      "ELSIF cow$command = 'UPDATE' THEN",
+      [`cow$keeps_key := ${keepsKey(layout)};`, ...upgradeLock(plan)],
+      'END IF;',
+      "IF cow$command = 'DELETE' THEN",
+      bury(layout),
+      'ELSE',
+      [
         'LOOP',
         [
           ...when('cow$arbiters IS NOT NULL', ...arbitrate),
           ...check,
-          ...when("cow$command = 'UPDATE' AND NOT cow$keeps_key", ...bury(layout)),
+          ...(layout.keyIndex ? when("cow$command = 'UPDATE' AND NOT cow$keeps_key", ...bury(layout)) : []),
           ...keep(layout),
         ],
         'END LOOP;',
-        ...layout.keys.map(
-          (key) => `cow$new.${key.hidden} := ${layout.keyIndex ? `cow$new.${key.column}` : 'cow$stored.surrogate'};`,
-        ),
-        `cow$written_at := cow$stored.version; cow$new.${VERSION} := cow$written_at; cow$new.${MOVED} := false;`,
-        `cow$new.ctid := cow$stored.tid; cow$new.xmin := cow$stored.xid; cow$new.xmax := '0'; cow$new.tableoid := ${table.oid};`,
-      ),
-      ...when("cow$command = 'DELETE'", ...bury(layout)),
-      `cow$change := ${changeOf(layout)};`,
-      `PERFORM cow.record_write(${plan.shapeId}, cow$written_at, cow$change);`,
+      ],
+      'END IF;',
+      `PERFORM cow.record_write(${plan.shapeId}, greatest(cow$written_at, cow$new.${VERSION}), ${journalRows(layout)});`,
       ...enqueueRow(plan),
       "RETURN CASE cow$command WHEN 'DELETE' THEN cow$old ELSE cow$new END;",
     ],
   });
+}
+
+function keepsKey(layout: Layout): string {
+  if (!layout.keyIndex) return 'true';
+  return layout.matchKeys(
+    ({ column }) => `cow$old.${column}`,
+    ({ column }) => `cow$new.${column}`,
+  );
 }
 
 function returnConflict(layout: Layout, index: IndexModel): Lines {
@@ -139,12 +138,25 @@ function keep(layout: Layout): Lines {
     ', ',
   );
   const surrogate = `coalesce(cow$old.${layout.keys[0]?.hidden}, uuid_hash_extended(gen_random_uuid(), 0))`;
-  const returning = `RETURNING ${VERSION} AS version, ${SESSION_CTID} AS tid, xmin AS xid${keyIndex ? '' : `, ${SURROGATE} AS surrogate`} INTO cow$stored;`;
+  const outputs = [
+    [`cow$new.${VERSION}`, VERSION],
+    ...layout.keys.map((key) => [`cow$new.${key.hidden}`, key.column]),
+    [`cow$new.${MOVED}`, 'false'],
+    ['cow$new.ctid', SESSION_CTID],
+    ['cow$new.xmin', 'xmin'],
+    ['cow$new.xmax', "'0'::xid"],
+    ['cow$new.tableoid', `${layout.table.oid}::oid`],
+  ];
+  const returning = `RETURNING ${outputs.map(([, value]) => value).join(', ')} INTO ${outputs.map(([target]) => target).join(', ')};`;
   const insert = insertion(layout, 'cow$new', false, surrogate);
   return [
-    `${update(layout, assignments, (key) => (keyIndex ? `cow$new.${key.column}` : `cow$old.${key.hidden}`))} AND (cow$keeps_key OR written.${DELETED})`,
-    returning,
-    'EXIT WHEN FOUND;',
+    // Under a new key there may be a tombstone to revive.
+    ...when(
+      `cow$old.${VERSION} IS NOT NULL${keyIndex ? ' OR NOT cow$keeps_key' : ''}`,
+      `${update(layout, assignments, (key) => (keyIndex ? `cow$new.${key.column}` : `cow$old.${key.hidden}`))} AND (cow$keeps_key OR written.${DELETED})`,
+      returning,
+      'EXIT WHEN FOUND;',
+    ),
     'IF cow$arbiters IS NULL THEN',
     [insert, returning],
     'ELSE',
@@ -158,28 +170,4 @@ function keep(layout: Layout): Lines {
 function identityOnly(layout: Layout, row: string): string {
   const blanks = layout.fieldsOf(`(NULL::${layout.rowType})`);
   return layout.row(blanks, (column) => (column === MOVED ? 'true' : `${row}.${column}`));
-}
-
-export function changeOf(layout: Layout): string {
-  const text = (row: string, absentOn: string): string =>
-    `CASE WHEN cow$command <> ${literal(absentOn)} THEN ${layout.object('journal')}(${row}) END`;
-  return `ROW(${text('cow$old', 'INSERT')}, ${text('cow$new', 'DELETE')})`;
-}
-
-const SAME_TEXT_EVERYWHERE = /^(smallint|integer|bigint|numeric|boolean|text|character( varying)?|uuid|jsonb?)(\[\])?$/;
-const CANONICAL_TEXT =
-  'SET DateStyle = ISO SET TimeZone = UTC SET IntervalStyle = postgres SET extra_float_digits = 1 SET bytea_output = hex';
-
-/** A row as the journal holds it, in the order of the root's columns and whatever the client's settings are. */
-export function addJournalFunction(unit: Unit, layout: Layout): void {
-  const { columns } = layout.root;
-  const isPlain = ({ typeName, category }: ColumnModel): boolean =>
-    category === 'E' || SAME_TEXT_EVERYWHERE.test(typeName);
-  unit.function({
-    name: layout.name('journal'),
-    parameters: [layout.rowType],
-    returns: 'text[]',
-    traits: columns.every(isPlain) ? 'STABLE' : `STABLE ${CANONICAL_TEXT}`,
-    body: [`RETURN ARRAY[${columns.map(({ name }) => `$1.${identifier(name)}::text`).join(', ')}]::text[];`],
-  });
 }

@@ -2,7 +2,7 @@
 
 import { identifier, literal } from '../../quote.js';
 import type { WriteCommand } from '../../rewrite/catalog.js';
-import { DELETES, INSERTS, MOVED, type Part, ROW, SYSTEM_COLUMNS, UPDATES } from '../../rewrite/names.js';
+import { DELETES, INSERTS, MOVED, type Part, ROW, SYSTEM_COLUMNS, UPDATES, VERSION } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
 import { holders, mirrorGrants, updatableColumns, WRITING } from '../grants.js';
 import { type Lines, type Unit, when } from '../unit.js';
@@ -164,6 +164,10 @@ function addRowTriggerFunction(unit: Unit, plan: TablePlan): void {
     message: `cannot update "${table.name}" this way in a cowproxy session`,
     hint: 'Name the table itself, not a temporary view of it.',
   });
+  const sameRow = layout.matchKeys(
+    (key) => `latest.${key.hidden}`,
+    (key) => `OLD.${key.hidden}`,
+  );
   const readBack = when(
     `TG_ARGV[0] = 'visible' AND row_security_active(${table.oid}::oid)`,
     ...enforce(plan, 'SELECT', 'using', 'cow$new', rejectRow(plan)),
@@ -188,7 +192,7 @@ function addRowTriggerFunction(unit: Unit, plan: TablePlan): void {
       [...when(`NEW.${MOVED} IS NOT NULL`, `PERFORM ${notRewritten};`), 'RETURN NULL;'],
       `ELSIF NEW.${MOVED} THEN`,
       [
-        `SELECT (locked."cow$latest").* INTO cow$old FROM ${layout.object('lock')}(${layout.identityOf('OLD')}, 'no key update', 'wait') AS locked;`,
+        `SELECT * INTO STRICT cow$old FROM ${layout.object('rows')} AS latest WHERE ${sameRow} AND latest.${VERSION} IS NOT NULL;`,
         ...applyAssignments(layout),
       ],
       'ELSE',

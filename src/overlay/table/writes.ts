@@ -1,11 +1,12 @@
 import { holders } from '../grants.js';
 import { Unit, unitKey } from '../unit.js';
 import { addReferenceCheck, addReferentialActions } from './foreign-keys.js';
+import { addJournalFunction } from './journal.js';
 import { CURRENT_SESSION } from './layout.js';
 import { addRoutingFunctions } from './partitions.js';
 import { addAcquireFunction, addLockFunction } from './row-lock.js';
 import { addConstraintTrigger, addStage, hasStage } from './stage.js';
-import { addJournalFunction, addStoreFunction } from './store.js';
+import { addStoreFunction } from './store.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 import { addTargets } from './targets.js';
 import { addClashFunction, addDeferredCheck, constrainingIndexes } from './unique.js';
