@@ -11,7 +11,9 @@ BEGIN
   -- Autovacuum may take a minute, and until then every read would be planned as if its session were still small.
   FOR grown IN
     SELECT oid FROM cow.units JOIN pg_class ON relname = object_names[1] AND relnamespace = 'cow_overlay'::regnamespace
-    WHERE replay IS NOT NULL AND pg_stat_get_mod_since_analyze(oid) > 200 + reltuples
+    WHERE replay IS NOT NULL AND CASE WHEN pg_stat_get_mod_since_analyze(oid) > 100 THEN
+      -- ANALYZE discards every plan of the table, so it waits until the table has grown fourfold.
+      pg_relation_size(oid) / current_setting('block_size')::integer > 4 * relpages END
   LOOP
     EXECUTE format('ANALYZE (SKIP_LOCKED) %s', grown);
   END LOOP;

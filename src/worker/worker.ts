@@ -60,7 +60,13 @@ export class ScoringWorker {
       this.options.logger[level === 'error' ? 'warn' : 'debug']({ reason: message }, 'job queue');
     });
     const queue = runTaskList(
-      { schema: JOB_SCHEMA, logger, noHandleSignals: true },
+      // Unless they are batched, the queue does not await its updates, and a lost database would crash the process.
+      {
+        schema: JOB_SCHEMA,
+        logger,
+        noHandleSignals: true,
+        preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
+      },
       { [SCORE_TASK]: (payload) => this.#rescore((payload as { session: string }).session) },
       this.#db,
     );

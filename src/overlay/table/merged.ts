@@ -66,8 +66,9 @@ function isUnwritten(layout: Layout, wide: boolean): string {
   // The planner either probes for each row or hashes all of the session's keys, and it thinks a probe far dearer than
   // it is. A cost on each row, which is never paid, evens that out. A write always probes, as its session keeps growing.
   const tuning = wide ? ' OFFSET 0' : ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`;
+  // Behind a subquery, a session is taken to be of average size. By its own id, a new one would seem empty until the next ANALYZE.
   const probe = (stored: RelationModel): string =>
-    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = ${CURRENT_SESSION} AND ${matches}${tuning})`;
+    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = (SELECT ${CURRENT_SESSION}) AND ${matches}${tuning})`;
   if (!layout.isPartitioned) return probe(layout.table);
   if (layout.storage.length === 0) return 'true';
   return `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE true END`;
