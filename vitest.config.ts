@@ -8,6 +8,8 @@ const shared = {
 
 export default defineConfig({
   test: {
+    // The tests mostly wait for PostgreSQL, so they need no core to spare.
+    maxWorkers: '100%',
     projects: [
       {
         test: {

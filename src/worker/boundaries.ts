@@ -16,6 +16,8 @@ import {
 export const STATEMENTS_PER_OPERATION = 1000;
 /** Past this a session records only transactions that wrote or failed, and past twice this, none. */
 export const STATEMENTS_PER_SESSION = 10_000;
+/** The same for one batch, so that a burst of reads does not become a burst of writes to production's server. */
+export const STATEMENTS_PER_BATCH = 250;
 const REMEMBERED = 10_000;
 
 interface OpenOperation extends SeenOperation {
@@ -50,9 +52,12 @@ export class BoundaryRecorder {
     const { recorded, written } = this.#batch;
     const total = this.#recordedBySession.get(piece.sessionId) ?? 0;
     const telling = piece.wrote || piece.statements.some((statement) => statement.error);
-    const cost = total < STATEMENTS_PER_SESSION * (telling ? 2 : 1) ? this.#record(piece) : 0;
+    const inBatch = recorded.get(piece.sessionId) ?? 0;
+    const factor = telling ? 2 : 1;
+    const cost =
+      total < STATEMENTS_PER_SESSION * factor && inBatch < STATEMENTS_PER_BATCH * factor ? this.#record(piece) : 0;
     if (cost > 0) this.#recordedBySession.set(piece.sessionId, total + cost);
-    recorded.set(piece.sessionId, (recorded.get(piece.sessionId) ?? 0) + cost);
+    recorded.set(piece.sessionId, inBatch + cost);
     if (piece.wrote) written.add(piece.sessionId);
     this.#timer ??= setTimeout(() => this.flush(), ACTIVITY_BATCH_MILLISECONDS);
   }

@@ -33,7 +33,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
     SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted" FROM "cow_overlay"."issues$1001_changes"
   ) AS merged
   WHERE "cow$session" = current_setting('cow.token')::uuid
-    AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id") ELSE NOT "cow$deleted" END
+    AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" AND (written."id" IS NOT NULL OR cow.costly(written."cow$session"))) ELSE NOT "cow$deleted" END
     AND cow.require_layout('"public"."issues"'::regclass, false, '0')
 $cow$;
 
@@ -54,7 +54,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
   FROM (
     SELECT "id", "title", "parent_id", true AS "cow$base", current_setting('cow.token')::uuid AS "cow$session", false AS "cow$deleted", NULL::timestamptz AS "cow$version", ctid, xmin, xmax, tableoid FROM ONLY "public"."issues"
     UNION ALL
-    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted", "cow$version", format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid, xmin, '0'::xid, 1001::oid FROM "cow_overlay"."issues$1001_changes"
+    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted", "cow$version", replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid FROM "cow_overlay"."issues$1001_changes"
   ) AS merged
   WHERE "cow$session" = current_setting('cow.token')::uuid
     AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0) ELSE NOT "cow$deleted" END
@@ -104,11 +104,8 @@ GRANT SELECT ON "cow_overlay"."issues$1001_changes" TO "postgres";
 -- writes 1001
 
 CREATE FUNCTION "cow_overlay"."issues$1001_journal"("cow_overlay"."issues$1001_rows") RETURNS text[]
-LANGUAGE plpgsql STABLE AS $cow$
-#variable_conflict use_column
-BEGIN
-  RETURN ARRAY[$1."id"::text, $1."title"::text, $1."parent_id"::text]::text[];
-END
+LANGUAGE sql STABLE AS $cow$
+  SELECT ARRAY[$1."id"::text, $1."title"::text, $1."parent_id"::text]
 $cow$;
 
 ALTER ROUTINE "cow_overlay"."issues$1001_journal" OWNER TO "postgres";
@@ -180,35 +177,57 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET 
 #variable_conflict use_column
 DECLARE
   cow$token uuid := current_setting('cow.token')::uuid;
-  cow$hash bigint := hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001));
-  cow$probe "cow_overlay"."issues$1001_changes";
-  cow$latest record;
+  cow$found text;
 BEGIN
-  IF cow$strength = 'writers' THEN
-    NULL;
-  ELSIF cow$wait = 'wait' THEN
-    PERFORM cow.lock_row(cow$hash, cow$strength);
-  ELSIF NOT cow.try_lock_row(cow$hash, cow$strength) THEN
-    IF cow$wait = 'skip locked' THEN
-      RETURN 'busy';
-    END IF;
-    RAISE lock_not_available USING MESSAGE = 'could not obtain lock on row in relation "issues"';
-  END IF;
-  -- An insert waits for a version that is not committed yet, and fails if there is one that the snapshot cannot see.
-  IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%') THEN
-    cow$probe."cow$session" := cow$token; cow$probe."cow$deleted" := true;
-    cow$probe."id" := $1;
+  IF cow$wait <> 'wait' THEN
+    DECLARE cow$patience text := current_setting('lock_timeout');
     BEGIN
+      PERFORM set_config('lock_timeout', '2ms', true);
+      cow$found := "cow_overlay"."issues$1001_acquire"($1, cow$seen, cow$strength, 'wait');
+      PERFORM set_config('lock_timeout', cow$patience, true);
+      RETURN cow$found;
+    EXCEPTION WHEN lock_not_available THEN
+      IF cow$wait = 'skip locked' THEN
+        RETURN 'busy';
+      END IF;
+      RAISE lock_not_available USING MESSAGE = 'could not obtain lock on row in relation "issues"';
+    END;
+  END IF;
+  IF cow$strength LIKE '%update' THEN
+    PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001));
+  END IF;
+  IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN
+    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
+    RETURN coalesce(cow$found, 'gone');
+  ELSIF cow$strength <> 'writers' THEN
+    PERFORM cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength);
+  END IF;
+  IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%') THEN
+    DECLARE cow$probe "cow_overlay"."issues$1001_changes";
+    BEGIN
+      cow$probe."cow$session" := cow$token; cow$probe."cow$deleted" := true;
+      cow$probe."id" := $1;
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$probe.*) ON CONFLICT DO NOTHING;
       RAISE SQLSTATE 'CW000';
     EXCEPTION WHEN SQLSTATE 'CW000' THEN
     END;
   END IF;
-  SELECT written."cow$version" AS version, written."cow$deleted" AS deleted, written."cow$transaction" AS writer INTO cow$latest
-  FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1;
-  RETURN CASE WHEN cow$latest.version IS NOT DISTINCT FROM cow$seen THEN 'seen'
-    WHEN cow$latest.writer = pg_current_xact_id() THEN 'own'
-    WHEN NOT cow$latest.deleted THEN 'moved' ELSE 'gone' END;
+  IF cow$strength LIKE '%update' THEN
+    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
+  ELSIF cow$strength = 'share' THEN
+    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR SHARE;
+  ELSE
+    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1;
+  END IF;
+  RETURN coalesce(cow$found, CASE WHEN cow$seen IS NULL THEN 'seen' ELSE 'gone' END);
 END
 $cow$;
 
@@ -354,18 +373,25 @@ CREATE FUNCTION "cow_overlay"."issues$1001_store"(cow$command text, cow$old "cow
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
 #variable_conflict use_column
 DECLARE
-  cow$token uuid := cow.begin_write(1001);
+  cow$token uuid := current_setting('cow.token')::uuid;
   cow$written_at timestamptz := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-  cow$keeps_key boolean;
+  cow$keeps_key boolean := false;
   cow$other "cow_overlay"."issues$1001_rows";
-  cow$stored record;
-  cow$change cow.row_change;
 BEGIN
-  IF cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-    PERFORM "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait');
+  IF cow$command = 'INSERT' THEN
+    PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001));
+  ELSIF cow$command = 'UPDATE' THEN
+    cow$keeps_key := cow$old."id" OPERATOR(pg_catalog.=) cow$new."id";
+    IF cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+      PERFORM "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait');
+    END IF;
   END IF;
-  cow$keeps_key := cow$command = 'UPDATE' AND cow$old."id" OPERATOR(pg_catalog.=) cow$new."id";
-  IF cow$command <> 'DELETE' THEN
+  IF cow$command = 'DELETE' THEN
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+    IF NOT FOUND THEN
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+    END IF;
+  ELSE
     LOOP
       IF cow$arbiters IS NOT NULL THEN
         IF cow$arbiters = '{}' OR 1002 = ANY (cow$arbiters) THEN
@@ -393,32 +419,24 @@ BEGIN
           INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
         END IF;
       END IF;
-      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND (cow$keeps_key OR written."cow$deleted")
-      RETURNING "cow$version" AS version, format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid AS tid, xmin AS xid INTO cow$stored;
-      EXIT WHEN FOUND;
+      IF cow$old."cow$version" IS NOT NULL OR NOT cow$keeps_key THEN
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND (cow$keeps_key OR written."cow$deleted")
+        RETURNING "cow$version", "id", false, replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid INTO cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid;
+        EXIT WHEN FOUND;
+      END IF;
       IF cow$arbiters IS NULL THEN
         INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-        RETURNING "cow$version" AS version, format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid AS tid, xmin AS xid INTO cow$stored;
+        RETURNING "cow$version", "id", false, replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid INTO cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid;
       ELSE
         INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") ON CONFLICT DO NOTHING
-        RETURNING "cow$version" AS version, format('(%s,%s)', (ctid::text::point)[0]::bigint + 2147483648, (ctid::text::point)[1])::tid AS tid, xmin AS xid INTO cow$stored;
+        RETURNING "cow$version", "id", false, replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid INTO cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid;
       END IF;
       EXIT WHEN FOUND;
     END LOOP;
-    cow$new."cow$key1" := cow$new."id";
-    cow$written_at := cow$stored.version; cow$new."cow$version" := cow$written_at; cow$new."cow$moved" := false;
-    cow$new.ctid := cow$stored.tid; cow$new.xmin := cow$stored.xid; cow$new.xmax := '0'; cow$new.tableoid := 1001;
   END IF;
-  IF cow$command = 'DELETE' THEN
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
-    IF NOT FOUND THEN
-      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
-    END IF;
-  END IF;
-  cow$change := ROW(CASE WHEN cow$command <> 'INSERT' THEN "cow_overlay"."issues$1001_journal"(cow$old) END, CASE WHEN cow$command <> 'DELETE' THEN "cow_overlay"."issues$1001_journal"(cow$new) END);
-  PERFORM cow.record_write(1, cow$written_at, cow$change);
+  PERFORM cow.record_write(1, greatest(cow$written_at, cow$new."cow$version"), CASE WHEN cow$command <> 'INSERT' THEN "cow_overlay"."issues$1001_journal"(cow$old) END, CASE WHEN cow$command <> 'DELETE' THEN "cow_overlay"."issues$1001_journal"(cow$new) END);
   IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."parent_id"), ROW(cow$new."parent_id")))) OR (cow$command = 'DELETE' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")))) THEN
-    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', cow$command, cow$assigned, cow$change);
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', cow$command, cow$assigned, ROW(CASE WHEN cow$command <> 'INSERT' THEN "cow_overlay"."issues$1001_journal"(cow$old) END, CASE WHEN cow$command <> 'DELETE' THEN "cow_overlay"."issues$1001_journal"(cow$new) END));
   END IF;
   RETURN CASE cow$command WHEN 'DELETE' THEN cow$old ELSE cow$new END;
 END
@@ -562,7 +580,7 @@ BEGIN
     END IF;
     RETURN NULL;
   ELSIF NEW."cow$moved" THEN
-    SELECT (locked."cow$latest").* INTO cow$old FROM "cow_overlay"."issues$1001_lock"(OLD."cow$key1", OLD."cow$version", 'no key update', 'wait') AS locked;
+    SELECT * INTO STRICT cow$old FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) OLD."cow$key1" AND latest."cow$version" IS NOT NULL;
     cow$new := cow$old;
     IF 'id' = ANY (NEW."cow$update") THEN cow$new."id" := NEW."id"; END IF;
     IF 'title' = ANY (NEW."cow$update") THEN cow$new."title" := NEW."title"; END IF;

@@ -2,7 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
 import { createSession, findSessionId, installJobQueue, loadRecording, sealSession } from '../../src/store/index.js';
-import { BoundaryRecorder, STATEMENTS_PER_OPERATION, STATEMENTS_PER_SESSION } from '../../src/worker/boundaries.js';
+import {
+  BoundaryRecorder,
+  STATEMENTS_PER_BATCH,
+  STATEMENTS_PER_OPERATION,
+  STATEMENTS_PER_SESSION,
+} from '../../src/worker/boundaries.js';
 import { value } from '../support/database.js';
 import { createInstalledDatabase } from '../support/sidecar.js';
 
@@ -37,8 +42,13 @@ test('a flood of reads stops being recorded, also after a restart, but a write s
   const piece = await piecesOf('flood');
   const statements = Array(10).fill(READ);
   const recorder = newRecorder();
-  for (let n = 0; n < STATEMENTS_PER_SESSION; n++) recorder.add(piece({ statements }));
-  await recorder.flush();
+  const burst = () => {
+    for (let n = 0; n < STATEMENTS_PER_BATCH; n++) recorder.add(piece({ statements }));
+    return recorder.flush();
+  };
+  await burst();
+  expect(await operationsOf('flood')).toHaveLength(STATEMENTS_PER_BATCH / 10);
+  for (let n = 0; n < STATEMENTS_PER_SESSION / STATEMENTS_PER_BATCH; n++) await burst();
   expect(await operationsOf('flood')).toHaveLength(STATEMENTS_PER_SESSION / 10);
 
   // A new proxy learns of the session's total from its first batch.
