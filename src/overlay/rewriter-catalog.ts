@@ -1,11 +1,12 @@
-// Turns the model into what the rewriter needs, and finds the routines that need twins.
+// Turns the model into what the rewriter needs.
 
 import { qualified } from '../quote.js';
 import type { Catalog, Column, Overlaid, OverlaidTable, Relation, Routine } from '../rewrite/catalog.js';
 import { Refused } from '../rewrite/refusal.js';
 import { rewriteExpression } from '../rewrite/routine-body.js';
-import type { Model, RelationModel, RoutineModel } from './model.js';
-import { isRewritable, type Twin, twinOf } from './routine-twin.js';
+import { findTwins } from './find-twins.js';
+import type { Model, RelationModel } from './model.js';
+import type { Twin } from './routine-twin.js';
 import type { Limits } from './support.js';
 import { defaultOf } from './table/defaults.js';
 import { triggerNames } from './table/foreign-keys.js';
@@ -188,50 +189,4 @@ function deferrableConstraints(model: Model, schema: string): Map<string, string
     }
   }
   return triggers;
-}
-
-/** A routine that calls a twinned one needs a twin itself, so this goes round until nothing changes. */
-function findTwins(
-  model: Model,
-  catalog: Catalog,
-  failures: ReadonlyMap<string, string>,
-  declare: (routine: RoutineModel, kind: Routine) => void,
-): Twin[][] {
-  const overloads = new Map<string, RoutineModel[]>();
-  for (const routine of model.routines)
-    overloads.set(qualified(routine), [...(overloads.get(qualified(routine)) ?? []), routine]);
-  let outcome = '';
-  for (;;) {
-    const found: Twin[][] = [];
-    const kinds = [...overloads].map(([name, routines]): Routine => {
-      const [first] = routines as [RoutineModel];
-      const reason = failures.get(name) ?? obstacleToTwin(routines);
-      const twins = reason ? [] : routines.map((routine) => twinOf(routine, catalog));
-      // Trigger functions always get one, so that the stage depends on nothing of the app's.
-      const isNeeded = twins.some(({ body, routine }) => body.differs || routine.isTrigger);
-      const isForeign = isNeeded && routines.some(({ isDefiner, isOwned }) => isDefiner && !isOwned);
-      let kind: Routine = { kind: 'shared' };
-      if (reason || isForeign) {
-        kind = {
-          kind: 'unsupported',
-          reason: reason ?? `It runs as "${first.owner}". Install cowproxy as a member of that role.`,
-        };
-      } else if (isNeeded) {
-        kind = { kind: 'twinned', changesEnvironment: twins.some(({ body }) => body.changesEnvironment) };
-        found.push(twins);
-      }
-      declare(first, kind);
-      return kind;
-    });
-    if (outcome === JSON.stringify(kinds)) return found;
-    outcome = JSON.stringify(kinds);
-  }
-}
-
-function obstacleToTwin(routines: readonly RoutineModel[]): string | undefined {
-  if (routines.some(({ settings }) => settings.includes('session_replication_role=replica'))) {
-    return 'It sets session_replication_role, which switches off the triggers that keep writes inside the session.';
-  }
-  const opaque = routines.find((routine) => !isRewritable(routine));
-  return opaque && `It is written in ${opaque.language}, and only SQL and PL/pgSQL can be rewritten.`;
 }

@@ -4,6 +4,7 @@ import type { AlterTableStmt, CreateStmt, DropStmt, IndexStmt, Node, RangeVar } 
 import { literal } from '../quote.js';
 import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
+import { dropsTemporaryRoutines } from './inline-routine.js';
 import { as, each, findAll, names } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import { visit } from './visit.js';
@@ -22,8 +23,9 @@ export function rewriteDdl(context: Context, node: Node): void {
   if ('CreateStmt' in node) createTable(context, node.CreateStmt);
   else if ('IndexStmt' in node) createIndex(context, node.IndexStmt);
   else if ('AlterTableStmt' in node) alterTable(context, node.AlterTableStmt);
-  else if ('DropStmt' in node) drop(context, node.DropStmt);
-  else if ('RenameStmt' in node && node.RenameStmt.relation && isTemporary(context, node.RenameStmt.relation)) return;
+  else if ('DropStmt' in node) {
+    if (!dropsTemporaryRoutines(node.DropStmt)) drop(context, node.DropStmt);
+  } else if ('RenameStmt' in node && node.RenameStmt.relation && isTemporary(context, node.RenameStmt.relation)) return;
   else if ('CreateSeqStmt' in node) {
     const { sequence = {}, if_not_exists } = node.CreateSeqStmt;
     create(context, sequence, 'CREATE SEQUENCE', if_not_exists);

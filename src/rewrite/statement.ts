@@ -1,15 +1,14 @@
 import { type Node, type ParseResult, parseSync, type SqlError } from 'libpg-query';
-import { dollarQuoted } from '../quote.js';
 import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
 import { rewriteCopy } from './copy.js';
 import { rewriteDdl } from './ddl.js';
 import { rewriteFunctionCall } from './function-call.js';
+import { createsTemporaryRoutine, rewriteInlineBody } from './inline-routine.js';
 import { rewriteLockTable } from './lock-table.js';
-import { each, findAll, type NodeType, stringConstant, typeOf } from './nodes.js';
+import { findAll, type NodeType, stringConstant, typeOf } from './nodes.js';
 import { rewriteListen, rewriteNotify } from './notify.js';
 import { invalid, unsupported } from './refusal.js';
-import { rewritePlpgsql } from './routine-body.js';
 import { checkSetting, rewriteSetConstraints } from './set.js';
 import { rewriteTruncate } from './truncate.js';
 import { visit } from './visit.js';
@@ -61,8 +60,10 @@ export function rewriteStatement(context: Context, node: Node, cursor?: string):
     // It has no effect that a query could see, and would change production's plans.
     for (const { relation } of findAll(node, 'VacuumRelation')) context.readable({ ...relation, inh: true });
     replaceWithBlock(context, node.VacuumStmt.is_vacuumcmd ? 'VACUUM' : 'ANALYZE', []);
-  } else if ('DoStmt' in node) rewriteDo(context, node.DoStmt.args);
-  else if ('CopyStmt' in node) rewriteCopy(context, node.CopyStmt);
+  } else if ('DoStmt' in node) rewriteInlineBody(context, node.DoStmt.args);
+  else if ('CreateFunctionStmt' in node && createsTemporaryRoutine(node.CreateFunctionStmt)) {
+    rewriteInlineBody(context, node.CreateFunctionStmt.options);
+  } else if ('CopyStmt' in node) rewriteCopy(context, node.CopyStmt);
   else if ('TruncateStmt' in node) rewriteTruncate(context, node.TruncateStmt);
   else if ('LockStmt' in node) rewriteLockTable(context, node.LockStmt);
   else if ('ConstraintsSetStmt' in node) rewriteSetConstraints(context, node.ConstraintsSetStmt);
@@ -70,12 +71,4 @@ export function rewriteStatement(context: Context, node: Node, cursor?: string):
   else if ('ListenStmt' in node) rewriteListen(context, node.ListenStmt.conditionname);
   else if ('UnlistenStmt' in node) rewriteListen(context, node.UnlistenStmt.conditionname);
   else rewriteDdl(context, node);
-}
-
-function rewriteDo(context: Context, args: Node[] | undefined): void {
-  const options = new Map(each(args, 'DefElem').map(({ defname, arg }) => [defname, findAll(arg, 'String')[0]?.sval]));
-  const language = options.get('language') ?? 'plpgsql';
-  if (language !== 'plpgsql') unsupported(`run a block in ${language}`, 'Only SQL and PL/pgSQL can be rewritten.');
-  const body = rewritePlpgsql(options.get('as') ?? '', context.resolver);
-  context.source.replace(context.source.all, `DO ${dollarQuoted(body.text)}`);
 }

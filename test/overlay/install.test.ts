@@ -1,5 +1,8 @@
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { diagnose, install, uninstall } from '../../src/overlay/index.js';
+import { findPostgresBin } from '../../src/throwaway/binaries.js';
 import { cowproxy } from '../support/cli.js';
 import { createDatabase, using, value } from '../support/database.js';
 import { startSidecarOn } from '../support/sidecar.js';
@@ -73,10 +76,11 @@ test('doctor names limits before install, and a weakened guard after it', async 
   const { url, ask } = await database(`${SETUP};
     CREATE RULE quiet AS ON INSERT TO tags DO INSTEAD NOTHING;
     CREATE FUNCTION run(statement text) RETURNS void LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; END';
-    CREATE FUNCTION rewind() RETURNS bigint LANGUAGE sql AS $$ SELECT setval('notes_id_seq', 1) $$`);
+    CREATE FUNCTION rewind() RETURNS bigint LANGUAGE sql AS $$ SELECT setval('notes_id_seq', 1) $$;
+    SET check_function_bodies = off; CREATE FUNCTION garbled() RETURNS void LANGUAGE sql AS $$ SELECT 'unclosed $$`);
   const subjects = async (severity) =>
     (await diagnose(url)).diagnoses.filter((found) => found.severity === severity).map(({ subject }) => subject);
-  expect(await subjects('warning')).toEqual(['public.tags', 'public.run()', 'public.rewind()']);
+  expect(await subjects('warning')).toEqual(['public.tags', 'public.garbled()', 'public.run()', 'public.rewind()']);
   expect(await ask("SELECT to_regnamespace('cow')")).toBeNull();
 
   await install(url);
@@ -121,4 +125,31 @@ test('an owner who is no superuser installs, serves and migrates', async () => {
   );
   expect(await created.ask('SELECT count(*) + (SELECT count(*) FROM later) FROM notes')).toBe('1');
   expect(await uninstall(url)).toBe(true);
+});
+
+const bin = findPostgresBin();
+
+test.runIf(bin && !process.env.COW_POSTGRES_URL)('a restored dump has its sessions', async () => {
+  const original = await database(
+    `CREATE TABLE gaps (gone integer, id integer PRIMARY KEY, body text); ALTER TABLE gaps DROP gone; ${SETUP}`,
+  );
+  await install(original.url);
+  const before = await startSidecarOn(original.url, { worker: false });
+  await before.run(
+    'kept',
+    "INSERT INTO gaps VALUES (1, 'mine')",
+    "INSERT INTO tags VALUES (1, 'x')",
+    "UPDATE notes SET mood = 'calm'",
+  );
+  await before.stop();
+
+  const restored = await database('');
+  const input = execFileSync(path.join(bin, 'pg_dump'), [original.url]);
+  execFileSync(path.join(bin, 'psql'), ['-X', '-v', 'ON_ERROR_STOP=1', restored.url], { input });
+  await install(restored.url);
+  const after = await startSidecarOn(restored.url, { worker: false });
+  onTestFinished(after.stop);
+  expect(await after.run('kept', 'SELECT gaps.body, name, mood FROM gaps, tags, notes')).toEqual([
+    { body: 'mine', name: 'x', mood: 'calm' },
+  ]);
 });

@@ -106,6 +106,11 @@ SELECT 1 AS one FROM "nodes" WHERE "nodes"."id" = $1 LIMIT $1 FOR UPDATE /*appli
 SELECT EXISTS (TABLE singletons), ARRAY(SELECT id FROM nodes * ORDER BY 1), (SELECT count(*) FROM ONLY (nodes));
 SELECT a, b FROM nodes AS n (a, b) JOIN (nodes p JOIN nodes g ON g.id = p.parent_id) ON p.id = b;
 SELECT DISTINCT "nodes".* FROM nodes LEFT JOIN nodes c ON c.parent_id = nodes.id GROUP BY nodes.id ORDER BY count(c.*) DESC NULLS LAST, 1 LIMIT 0;
+-- case: a temporary function, as Sequelize writes it
+CREATE OR REPLACE FUNCTION pg_temp.testfunc(OUT response nodes, OUT caught text) RETURNS record AS $$ BEGIN INSERT INTO nodes (id) VALUES (9) RETURNING * INTO response; EXCEPTION WHEN unique_violation THEN GET STACKED DIAGNOSTICS caught = PG_EXCEPTION_DETAIL; END $$ LANGUAGE plpgsql;
+SELECT (testfunc.response).*, testfunc.caught FROM pg_temp.testfunc();
+SELECT (testfunc.response).*, testfunc.caught FROM pg_temp.testfunc(); DROP FUNCTION IF EXISTS pg_temp.testfunc();
+DO LANGUAGE plpgsql 'BEGIN DELETE FROM nodes WHERE id = 9; END';
 -- case: a trigger reads the rows of its own statement
 INSERT INTO nodes (id, parent_id) VALUES (4, 3), (5, 4) RETURNING path;
 UPDATE nodes SET id = 20 WHERE id = 2;
