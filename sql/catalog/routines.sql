@@ -3,6 +3,7 @@ SELECT nspname AS schema, proname AS name, lanname AS language, prokind = 'p' AS
   prorettype = 'trigger'::regtype AS "isTrigger",
   pg_get_userbyid(proowner) AS owner, pg_has_role(proowner, 'USAGE') AS "isOwned", prosecdef AS "isDefiner",
   pg_get_function_arguments(p.oid) AS arguments, oidvectortypes(proargtypes) AS "argumentTypes",
+  EXISTS (SELECT FROM pg_type WHERE oid = ANY (proargtypes) AND typtype = 'c') AS "takesRows",
   pg_get_function_result(p.oid) AS result,
   concat_ws(' ', CASE provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' END, CASE WHEN proisstrict THEN 'STRICT' END,
             'COST ' || procost, 'ROWS ' || nullif(prorows, 0)) AS traits,

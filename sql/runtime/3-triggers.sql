@@ -37,25 +37,29 @@ BEGIN
   name := address[2];
 END $$;
 
-CREATE OR REPLACE FUNCTION cow.enqueue(
-  level integer, phase text, fire name, command text, assigned text[], change cow.row_change) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  INSERT INTO cow.pending SELECT pg_current_xact_id(), level, phase, clock_timestamp(), fire, command, assigned, change
-  WHERE level IS NOT NULL;
-END $$;
-
-CREATE OR REPLACE FUNCTION cow.dequeue(of_level integer, of_phase text, of_fire name = NULL, of_command text = NULL)
+CREATE OR REPLACE FUNCTION cow.dequeue(of_level integer, of_phases text[], of_fire name = NULL, of_command text = NULL)
 RETURNS SETOF cow.pending
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 BEGIN
   RETURN QUERY
   WITH taken AS (
     DELETE FROM cow.pending
-    WHERE transaction_id = pg_current_xact_id() AND level = of_level AND phase = of_phase
+    WHERE transaction_id = pg_current_xact_id() AND level = of_level AND phase = ANY (of_phases)
       AND (of_fire IS NULL OR (fire = of_fire AND command = of_command))
     RETURNING *)
   SELECT * FROM taken ORDER BY written_at;
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.enqueue(
+  level integer, phase text, fire name, command text, assigned text[], change cow.row_change) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  -- However many cascades reach a table, its statement triggers fire once, after the last.
+  IF phase = 'after statement' THEN
+    PERFORM cow.dequeue(level, ARRAY[phase], fire, command);
+  END IF;
+  INSERT INTO cow.pending SELECT pg_current_xact_id(), level, phase, clock_timestamp(), fire, command, assigned, change
+  WHERE level IS NOT NULL;
 END $$;
 
 CREATE OR REPLACE FUNCTION cow.fire(fire name, phase text, command text, assigned text[], changes cow.row_change[])
@@ -85,14 +89,17 @@ BEGIN
   END IF;
   -- As in PostgreSQL, the rows of a cascade join the queue of the statement that caused it.
   LOOP
-    FOR item IN SELECT * FROM cow.dequeue(level, 'after row') LOOP
-      PERFORM cow.fire(item.fire, item.phase, item.command, item.assigned, ARRAY[item.change]);
+    FOR item IN SELECT * FROM cow.dequeue(level, '{after row,after statement}') LOOP
+      IF item.phase = 'after row' THEN
+        PERFORM cow.fire(item.fire, item.phase, item.command, item.assigned, ARRAY[item.change]);
+      ELSIF EXISTS (SELECT FROM cow.dequeue(level, '{after statement}', item.fire, item.command)) THEN
+        PERFORM cow.enqueue(level, item.phase, item.fire, item.command, NULL, NULL);
+      ELSE
+        PERFORM cow.fire(item.fire, item.phase, item.command, NULL,
+                         ARRAY(SELECT change FROM cow.dequeue(level, '{transition}', item.fire, item.command)));
+      END IF;
     END LOOP;
     EXIT WHEN NOT FOUND;
-  END LOOP;
-  FOR item IN SELECT fire, command FROM cow.dequeue(level, 'after statement') GROUP BY 1, 2 ORDER BY min(written_at) LOOP
-    PERFORM cow.fire(item.fire, 'after statement', item.command, NULL,
-                     ARRAY(SELECT change FROM cow.dequeue(level, 'transition', item.fire, item.command)));
   END LOOP;
   RETURN NULL;
 END $$;

@@ -148,6 +148,8 @@ export interface RoutineModel extends QualifiedName {
   readonly isDefiner: boolean;
   readonly arguments: string;
   readonly argumentTypes: string;
+  /** A parameter has a composite type. */
+  readonly takesRows: boolean;
   readonly result: string | null;
   readonly traits: string;
   readonly settings: readonly string[];

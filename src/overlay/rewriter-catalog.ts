@@ -56,6 +56,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
   const catalog: Catalog = {
     schemas,
     aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
+    takingRows: new Set(model.routines.filter(({ takesRows }) => takesRows).map(({ name }) => name)),
     extensions: new Set(model.schemas.flatMap(({ extensions }) => extensions)),
     byOid,
     byViewOid: new Map(),

@@ -89,6 +89,8 @@ export interface Schema extends Omit<Named, 'schema'> {
 export interface Catalog {
   readonly schemas: ReadonlyMap<string, Schema>;
   readonly aggregates: ReadonlySet<string>;
+  /** The names of the app's routines that have a parameter of a composite type. */
+  readonly takingRows: ReadonlySet<string>;
   readonly extensions: ReadonlySet<string>;
   /** The app's relations and indexes by oid, which is part of each generated name. */
   readonly byOid: ReadonlyMap<number, Relation>;

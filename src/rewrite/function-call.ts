@@ -1,8 +1,9 @@
 import type { FuncCall, Node } from 'libpg-query';
 import { qualified } from '../quote.js';
+import { spanOfReference } from './column-reference.js';
 import type { Context } from './context.js';
 import { CONTROL_SCHEMA, twinSchema } from './names.js';
-import { as, names, stringConstant } from './nodes.js';
+import { as, each, names, stringConstant } from './nodes.js';
 import { unsupported } from './refusal.js';
 import { checkSetting } from './set.js';
 
@@ -46,6 +47,7 @@ export function rewriteFunctionCall(context: Context, call: FuncCall): void {
     context.source.replace({ from, to: context.tokens.afterName(from) }, qualified({ schema, name }));
   };
 
+  if (context.options.inRoutine && context.resolver.catalog.takingRows.has(name)) untypeTriggerRows(context, call);
   if (found?.routine.kind === 'unsupported') unsupported(`call ${name}()`, found.routine.reason);
   if (found?.routine.kind === 'twinned') {
     context.changesEnvironment ||= found.routine.changesEnvironment;
@@ -59,6 +61,14 @@ export function rewriteFunctionCall(context: Context, call: FuncCall): void {
   const setting = stringConstant(call.args?.[0]);
   if (setting === undefined) redirect(CONTROL_SCHEMA);
   else checkSetting(setting, stringConstant(call.args?.[1]));
+}
+
+/** In a twin, NEW and OLD have the stage's row type. A row with no type is accepted for the table's. */
+function untypeTriggerRows(context: Context, call: FuncCall): void {
+  for (const reference of each(call.args, 'ColumnRef')) {
+    const name = names(reference.fields).join('.');
+    if (name === 'new' || name === 'old') context.source.replace(spanOfReference(context, reference), `ROW(${name}.*)`);
+  }
 }
 
 export function isAggregate({ resolver }: Context, node: Node): boolean {

@@ -73,6 +73,10 @@ export function fireBeforeRow(plan: TablePlan): Lines {
   if (!applies) return [];
   return when(
     applies,
+    // A BEFORE trigger sees no value in a generated column.
+    ...plan.table.columns
+      .filter(({ generated }) => generated)
+      .map(({ name }) => `cow$new.${identifier(name)} := (NULL::${layout.rowType}).${identifier(name)};`),
     `SELECT * INTO cow$staged FROM ${layout.object('fire')}('before row', cow$command, cow$assigned, ARRAY[ROW(${journalRows(layout)})::cow.row_change]);`,
     ...when('NOT FOUND', 'RETURN NULL;'),
     ...when(

@@ -100,7 +100,7 @@ function failingRowOf(layout: Layout): string {
 }
 
 export function addFailingRowFunction(unit: Unit, layout: Layout): void {
-  const shown = layout.fieldsOf('$1').map((field) => `cow.shown(${field}, 64)`);
+  const shown = layout.root.columns.map(({ name }) => `cow.shown($1.${identifier(name)}, 64)`);
   unit.function({
     name: layout.name('failing_row'),
     parameters: [layout.rowType],

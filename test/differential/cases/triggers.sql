@@ -60,10 +60,10 @@ CREATE FUNCTION labelled() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.body
 CREATE TRIGGER labelled BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION labelled();
 CREATE FUNCTION tour(wanted integer) RETURNS SETOF text LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
-<<outer>>
+<<whole>>
 DECLARE
   total CONSTANT bigint := (SELECT count(*) FROM teams);
-  named CURSOR (least integer) FOR SELECT name FROM teams WHERE id >= least ORDER BY id;
+  named CURSOR (lowest integer) FOR SELECT name FROM teams WHERE id >= lowest ORDER BY id;
   anything refcursor;
   found_name teams.name%TYPE;
   r record;
@@ -82,8 +82,8 @@ BEGIN
   EXECUTE 'SELECT $1 + 1' INTO i USING (SELECT count(*) FROM teams);
   FOR r IN DELETE FROM players RETURNING id LOOP RETURN NEXT 'gone ' || r.id; END LOOP;
   INSERT INTO pairs VALUES (1, 1), (wanted, 0) ON CONFLICT DO NOTHING RETURNING a INTO STRICT i;
-  RETURN QUERY SELECT found_name || outer.total || i FROM teams;
-END outer $$;
+  RETURN QUERY SELECT found_name || whole.total || i FROM teams;
+END whole $$;
 CREATE FUNCTION team_count() RETURNS bigint LANGUAGE sql RETURN (SELECT count(*) FROM teams);
 CREATE FUNCTION add_team(id integer) RETURNS bigint LANGUAGE sql BEGIN ATOMIC INSERT INTO teams (id) VALUES (add_team.id); SELECT team_count(); END;
 CREATE FUNCTION add_team(name text) RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT upper(name) $$;
