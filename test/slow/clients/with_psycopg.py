@@ -1,7 +1,11 @@
+import logging
 import sys
 import threading
 
 import psycopg
+
+# Whether psycopg warns about an aborted pipeline depends on when the error arrives.
+logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 with psycopg.connect(sys.argv[1], autocommit=True) as db:
     for n in range(2, 10):  # It prepares a statement from its sixth run on.
