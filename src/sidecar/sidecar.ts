@@ -40,7 +40,7 @@ export function startSidecar(options: SidecarOptions): Promise<Sidecar> {
     defer(() => proxyDb.end());
     const watcher = await OverlayWatcher.start(upstream, logger);
     defer(() => watcher.close());
-    const directory = new BindingDirectory(proxyDb, upstream, logger);
+    const directory = await BindingDirectory.start(proxyDb, upstream, logger);
     defer(() => directory.close());
     const recorder = new BoundaryRecorder(proxyDb, logger);
     defer(() => recorder.flush());

@@ -51,12 +51,20 @@ export class BindingDirectory {
   readonly #sessions: Lookups<string>;
   readonly #lanes: Lookups<LaneBinding>;
   readonly #closing = new AbortController();
-  readonly #following: Promise<void>;
+  #following: Promise<void> | undefined;
 
-  constructor(db: Database, url: string, logger: Logger) {
+  private constructor(db: Database) {
     this.#sessions = new Lookups((name) => ensureSessionId(db, name));
     this.#lanes = new Lookups((name) => ensureLaneBinding(db, name));
-    this.#following = this.#follow(url, logger);
+  }
+
+  /** Resolves after the first attempt to connect, so that `countProxies` counts a proxy as soon as it serves. */
+  static async start(db: Database, url: string, logger: Logger): Promise<BindingDirectory> {
+    const directory = new BindingDirectory(db);
+    await new Promise<void>((onAttempt) => {
+      directory.#following = directory.#follow(url, logger, onAttempt);
+    });
+    return directory;
   }
 
   /** The session's secret id. It is created on first use. */
@@ -79,18 +87,20 @@ export class BindingDirectory {
     this.#lanes.reset(caching);
   }
 
-  async #follow(url: string, logger: Logger): Promise<void> {
+  async #follow(url: string, logger: Logger, onAttempt: () => void): Promise<void> {
     let connected = true;
     while (!this.#closing.signal.aborted) {
       const client = new pg.Client({ ...connectionConfig(url), query_timeout: HEARTBEAT_MS * 2 });
       try {
         await this.#holdLeases(client, () => {
           connected = true;
+          onAttempt();
         });
       } catch (error) {
         if (connected)
           logger.warn({ reason: (error as Error).message }, 'bindings are not cached until PostgreSQL is back');
         connected = false;
+        onAttempt();
       }
       this.#reset(false);
       await client.end();

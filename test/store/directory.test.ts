@@ -8,7 +8,8 @@ import { createInstalledDatabase } from '../support/sidecar.js';
 
 const database = await createInstalledDatabase();
 const { db } = database;
-const directories = [1, 2, 3].map(() => new BindingDirectory(db, database.url, pino({ level: 'silent' })));
+const start = () => BindingDirectory.start(db, database.url, pino({ level: 'silent' }));
+const directories = await Promise.all([start(), start(), start()]);
 afterAll(async () => {
   await Promise.all(directories.map((directory) => directory.close()));
   await database.drop();
@@ -16,6 +17,13 @@ afterAll(async () => {
 
 const askAll = (ask) => Promise.all(directories.map(ask));
 const untilCached = (ask) => eventually(() => directories.some((one) => ask(one) instanceof Promise)).toBe(false);
+
+test('a proxy is counted as soon as it has started', async () => {
+  const directory = await start();
+  expect(await countProxies(db)).toBe(4);
+  await directory.close();
+  await eventually(() => countProxies(db)).toBe(3);
+});
 
 test('first use from several proxies at once creates one lane and one session', async () => {
   const bindings = await askAll((directory) => directory.lane('fresh'));
