@@ -75,30 +75,41 @@ CREATE OR REPLACE FUNCTION cow.binding() RETURNS text
 LANGUAGE sql STABLE
 RETURN concat(current_setting('cow.token'), current_setting('cow.labelling', true), current_setting('cow.session', true));
 
--- PL/pgSQL prepares each expression again in each transaction, so the functions on the path of every write have few.
-CREATE OR REPLACE FUNCTION cow.record_write(shape_id integer, written_at timestamptz, before text[], after text[])
-RETURNS void
+CREATE OR REPLACE FUNCTION cow.label() RETURNS text
+LANGUAGE sql STABLE
+RETURN substr(nullif(current_setting('cow.labelling', true), ''), 38);
+
+-- Lets this transaction write under its present binding, and returns the operation's id.
+CREATE OR REPLACE FUNCTION cow.admit() RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   token uuid := current_setting('cow.token');
-  -- The operation's id, and the binding under which this transaction last wrote.
-  admitted text := current_setting('cow.admitted', true);
+  operation text;
 BEGIN
-  IF substr(admitted, 37) IS DISTINCT FROM cow.binding() THEN
-    -- Sealing and discarding take this lock exclusively.
-    PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(token, 0));
-    SELECT set_config('cow.admitted', cow.operation_id() || cow.binding(), true) INTO admitted FROM cow.sessions
-    WHERE id = token AND sealed_at IS NULL AND outdated IS NULL AND coalesce(current_setting('cow.session', true), '') IN ('', name);
-    IF NOT FOUND THEN
-      PERFORM cow.refuse_write(token);
-    END IF;
-    -- INFO reaches the proxy whatever client_min_messages says.
-    RAISE INFO SQLSTATE 'CW001' USING MESSAGE = left(admitted, 36);
+  -- Sealing and discarding take this lock exclusively.
+  IF pg_advisory_xact_lock_shared(cow.session_lock_key(token, 0)) IS NULL THEN END IF;
+  SELECT left(set_config('cow.admitted', cow.operation_id() || cow.binding(), true), 36) INTO operation FROM cow.sessions
+  WHERE id = token AND sealed_at IS NULL AND outdated IS NULL AND coalesce(current_setting('cow.session', true), '') IN ('', name);
+  IF NOT FOUND THEN
+    PERFORM cow.refuse_write(token);
   END IF;
-  INSERT INTO cow.journal (session_id, operation_id, label, written_at, transaction_id, shape_id, before, after)
-  VALUES (token, left(admitted, 36)::uuid, substr(nullif(current_setting('cow.labelling', true), ''), 38),
-          written_at, pg_current_xact_id(), shape_id, before, after);
+  -- INFO reaches the proxy whatever client_min_messages says.
+  RAISE INFO SQLSTATE 'CW001' USING MESSAGE = operation;
+  RETURN operation;
 END $$;
+
+-- Every journal row asks. cow.admitted holds the operation's id, and the binding under which the transaction last wrote.
+CREATE OR REPLACE FUNCTION cow.admitted_operation() RETURNS uuid
+LANGUAGE sql
+RETURN CASE WHEN substr(current_setting('cow.admitted', true), 37) = cow.binding()
+            THEN left(current_setting('cow.admitted'), 36) ELSE cow.admit() END::uuid;
+
+-- Whether a cast to text gives what the journal holds, without the cost of changing five settings first.
+CREATE OR REPLACE FUNCTION cow.prints_canonically() RETURNS boolean
+LANGUAGE sql STABLE
+RETURN starts_with(current_setting('DateStyle'), 'ISO') AND current_setting('TimeZone') IN ('UTC', 'Etc/UTC')
+  AND current_setting('IntervalStyle') = 'postgres' AND current_setting('extra_float_digits') IN ('1', '2', '3')
+  AND current_setting('bytea_output') = 'hex';
 
 -- An identity column needs no privilege on its sequence, but a view's default would.
 CREATE OR REPLACE FUNCTION cow.next_identity(sequence oid) RETURNS bigint

@@ -139,6 +139,9 @@ class RelationDescriber {
           plainColumns: predicate || exclusion || columns.length < keys.length ? null : columns,
         };
       }),
+      orders: indexes
+        .filter(({ method, predicate }) => method === 'btree' && !predicate)
+        .map(({ keys }) => keys.map(({ column }) => column ?? '')),
       partitioned: table.kind === 'p',
       ownsSequences: table.columns.some(({ sequence }) => sequence),
       hasTruncateTriggers: table.triggers.some(({ commands }) => commands.includes('TRUNCATE')),

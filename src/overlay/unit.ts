@@ -32,6 +32,19 @@ export function when(condition: string, ...body: Lines): Lines {
   return indent(body) ? [`IF ${condition} THEN`, body, 'END IF;'] : [];
 }
 
+/** A condition that is known to hold while the SQL is generated. */
+export const ALWAYS = 'true';
+
+export function whenAny(conditions: readonly string[], ...body: Lines): Lines {
+  if (conditions.includes(ALWAYS)) return body;
+  return conditions.length > 0 ? when(conditions.join(' OR '), ...body) : [];
+}
+
+/** Like PERFORM, which starts an executor even for a plain call. */
+export function evaluate(call: string): string {
+  return `IF ${call} IS NULL THEN END IF;`;
+}
+
 export function roleList(roles: Iterable<Role>): string {
   return [...new Set(roles)].map((role) => (role === null ? 'PUBLIC' : identifier(role))).join(', ');
 }

@@ -13,7 +13,7 @@ import type { Model, RelationModel } from './model.js';
 import { defaultOf } from './table/defaults.js';
 import type { Layout } from './table/layout.js';
 import { addTypedFunction } from './table/reads.js';
-import { addLockFunction } from './table/row-lock.js';
+import { addViewLocking } from './table/row-lock.js';
 import { addTwinTrigger } from './trigger-twin.js';
 import { dependOnResolved, Unit, unitKey } from './unit.js';
 
@@ -101,7 +101,7 @@ export function viewUnit(view: RelationModel, catalog: Catalog, model: Model, la
   if (layout) {
     create('rows', true);
     grantOnWideView(unit, view, overlay(view, 'rows'), [...hiddenKeys(layout.keys.length), VERSION]);
-    addLockFunction(unit, view, layout);
+    addViewLocking(unit, view, layout);
   }
   dependOnResolved(unit, resolver);
   return unit;

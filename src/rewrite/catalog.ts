@@ -41,6 +41,8 @@ export interface OverlaidTable extends Overlay {
   readonly kind: 'table';
   readonly primaryKey: readonly string[];
   readonly uniqueIndexes: readonly UniqueIndex[];
+  /** The columns of each B-tree index that covers all rows, with '' for an expression. */
+  readonly orders: readonly (readonly string[])[];
   readonly partitioned: boolean;
   readonly hasHeirs: boolean;
   readonly rowSecurity: boolean;

@@ -19,6 +19,8 @@ export interface Range {
   readonly nullable: boolean;
   /** It has the hidden columns, which `*` must not show. */
   wide: boolean;
+  /** The statement takes only a few of its rows. */
+  sparse?: boolean;
 }
 
 export interface Scope {

@@ -17,6 +17,9 @@ export type Wait = 'wait' | 'nowait' | 'skip locked';
  */
 export type LockState = 'seen' | 'moved' | 'gone' | 'own' | 'busy';
 
+const STATE = hidden('state');
+const LATEST = hidden('latest');
+
 export class RowLock {
   readonly alias: string;
 
@@ -31,12 +34,25 @@ export class RowLock {
 
   /** A FROM item of one row. With a NULL strength it locks nothing. */
   take(strength: Fragment, wait: Wait): Fragment {
-    const identity = [...hiddenKeys(this.relation.keyCount), VERSION].map((column) => `${this.seen}.${column}`);
-    return sql`${overlay(this.relation, 'lock')}(${identity.join(', ')}, ${strength}, ${literal(wait)}) AS ${this.alias}`;
+    const keys = hiddenKeys(this.relation.keyCount)
+      .map((column) => `${this.seen}.${column}`)
+      .join(', ');
+    const acquire = sql`${overlay(this.relation, 'acquire')}(${keys}, ${this.seen}.${VERSION}, ${strength}, ${literal(wait)})`;
+    const latest = `CASE WHEN ${STATE} = 'moved' THEN ${overlay(this.relation, 'latest')}(${keys}) END AS ${LATEST}`;
+    return sql`LATERAL (SELECT ${STATE}, ${latest} FROM ${acquire} AS ${STATE}) AS ${this.alias}`;
   }
 
+  /** A newer version that the caller may not see counts as gone. */
   is(state: LockState): string {
-    return `${this.alias}.${hidden('state')} = ${literal(state)}`;
+    const found = (name: LockState): string => `${this.alias}.${STATE} = ${literal(name)}`;
+    const hasLatest = `(${this.latestRow}).tableoid IS NOT NULL`;
+    if (state === 'moved') return hasLatest;
+    return state === 'gone' ? `(${found('gone')} OR (${found('moved')} AND NOT ${hasLatest}))` : found(state);
+  }
+
+  /** Has a value only if the row has moved. */
+  get latestRow(): string {
+    return `${this.alias}.${LATEST}`;
   }
 
   changed(column: string): string {
@@ -44,7 +60,7 @@ export class RowLock {
   }
 
   latest(column: string): string {
-    return `CASE WHEN ${this.is('moved')} THEN (${this.alias}.${hidden('latest')}).${column} ELSE ${this.seen}.${column} END`;
+    return `CASE WHEN ${this.is('moved')} THEN (${this.latestRow}).${column} ELSE ${this.seen}.${column} END`;
   }
 }
 

@@ -87,7 +87,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
     const applies = sql`CASE WHEN ${MATCH}.${MATCH} = ${literal(action.kind ?? '')} THEN ${action.condition} END`;
     return sql`SELECT ${list(outputs)} FROM ${visibleRows(action.kind)} WHERE ${applies}`;
   });
-  const latest = `CASE WHEN ${lock.is('moved')} THEN ${lock.alias}.${hidden('latest')} ELSE ${seen} END`;
+  const latest = `CASE WHEN ${lock.is('moved')} THEN ${lock.latestRow} ELSE ${seen} END`;
   const setList: Fragment[] = [
     `${ROW} = CASE WHEN ${MATCH}.${MATCH} <> 'MERGE_WHEN_NOT_MATCHED_BY_TARGET' THEN ${latest} END`,
   ];

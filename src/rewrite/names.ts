@@ -18,25 +18,28 @@ export function twinSchema(schema: { readonly oid: number }): string {
 export type Part =
   | 'changes' // table: the latest version of each row that a session wrote
   | 'view' // view: exactly the relation's columns, for SELECT, INSERT and COPY
+  | 'lookup' // view: like `view`, and quicker for a read of a few rows
   | 'rows' // view: with the hidden columns too, for UPDATE, DELETE and row locks
   | 'all' // view: like `rows`, without row-level security
   | 'visible' // view: for INSERT … RETURNING, whose rows must pass the SELECT policies
   | 'proposals' // view: turns the values of an upsert into rows
   | 'sink' // view of one blank row: carries out what an upsert or MERGE decided
+  | 'journal' // view: lets the table's owner append to the journal
   | 'stage' // table: rows pass through it to fire the app's triggers
   | 'typed' // function: `view` with the relation's own row type
-  | 'lock'
   | 'acquire'
+  | 'latest'
   | 'write'
   | 'store'
-  | 'journal'
+  | 'as_text'
   | 'failing_row'
   | 'upsert'
   | 'truncate'
   | 'fire'
-  | 'on_row'
+  | 'on_insert'
+  | 'on_update'
   | 'on_sink'
-  | `${'view' | 'rows'}_source`
+  | `${'view' | 'lookup' | 'rows'}_source`
   | `${'index' | 'check' | 'action'}_${number}`;
 
 interface Original {

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { Logger as QueueLogger, runTaskList } from 'graphile-worker';
 import type { Logger } from 'pino';
 import { CowproxyError } from '../errors.js';
@@ -15,7 +16,7 @@ import {
 import type { ScoringThreads } from './threads.js';
 
 const SWEEP_MILLISECONDS = 10_000;
-const RESTART_MILLISECONDS = 1000;
+const RESTART_MILLISECONDS = 2000;
 
 export interface WorkerOptions {
   readonly upstream: string;
@@ -59,18 +60,22 @@ export class ScoringWorker {
     const logger = new QueueLogger(() => (level: string, message) => {
       this.options.logger[level === 'error' ? 'warn' : 'debug']({ reason: message }, 'job queue');
     });
+    const events = new EventEmitter();
     const queue = runTaskList(
-      // Unless they are batched, the queue does not await its updates, and a lost database would crash the process.
       {
         schema: JOB_SCHEMA,
         logger,
+        events,
         noHandleSignals: true,
+        // Unless they are batched, the queue does not await its updates, and a lost database would crash the process.
         preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
       },
       { [SCORE_TASK]: (payload) => this.#rescore((payload as { session: string }).session) },
       this.#db,
     );
-    const stop = (): unknown => queue.gracefulShutdown();
+    const stop = (): unknown => Promise.resolve(queue.gracefulShutdown()).catch(() => {});
+    // A queue whose first query has failed keeps that failure, and never takes a job.
+    events.once('worker:getJob:error', () => setImmediate(stop));
     this.#closing.signal.addEventListener('abort', stop);
     await queue.promise.finally(() => this.#closing.signal.removeEventListener('abort', stop));
   }

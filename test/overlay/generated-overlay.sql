@@ -20,7 +20,7 @@ CREATE UNIQUE INDEX "issues_title_key$1003" ON "cow_overlay"."issues$1001_change
 
 ALTER TABLE "cow_overlay"."issues$1001_changes" ENABLE ROW LEVEL SECURITY;
 
-CREATE POLICY own_session ON "cow_overlay"."issues$1001_changes" USING ("cow$session" = current_setting('cow.token')::uuid);
+CREATE POLICY own_session ON "cow_overlay"."issues$1001_changes" USING (NULLIF("cow$session"::text = current_setting('cow.token'), false) IS NOT NULL);
 
 -- reads 1001
 
@@ -32,8 +32,8 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
     UNION ALL
     SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted" FROM "cow_overlay"."issues$1001_changes"
   ) AS merged
-  WHERE "cow$session" = current_setting('cow.token')::uuid
-    AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" AND (written."id" IS NOT NULL OR cow.costly(written."cow$session"))) ELSE NOT "cow$deleted" END
+  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" AND (written."id" IS NOT NULL OR cow.costly(written."cow$session"))), true) IS NOT NULL ELSE NOT "cow$deleted" END
+    AND "cow$session" = current_setting('cow.token')::uuid
     AND cow.require_layout('"public"."issues"'::regclass, false, '0')
 $cow$;
 
@@ -48,16 +48,40 @@ SELECT cow.revoke_all('"cow_overlay"."issues$1001"');
 
 ALTER TABLE "cow_overlay"."issues$1001" OWNER TO "postgres";
 
+CREATE FUNCTION "cow_overlay"."issues$1001_lookup_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer)
+LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
+  SELECT "id", "title", "parent_id"
+  FROM (
+    SELECT "id", "title", "parent_id", true AS "cow$base", current_setting('cow.token')::uuid AS "cow$session", false AS "cow$deleted" FROM ONLY "public"."issues"
+    UNION ALL
+    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted" FROM "cow_overlay"."issues$1001_changes"
+  ) AS merged
+  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0), true) IS NOT NULL ELSE NOT "cow$deleted" END
+    AND "cow$session" = current_setting('cow.token')::uuid
+    AND cow.require_layout('"public"."issues"'::regclass, false, '0')
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_lookup_source" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_lookup_source" TO PUBLIC;
+
+CREATE VIEW "cow_overlay"."issues$1001_lookup" ("id", "title", "parent_id") AS
+SELECT "id"::integer, "title"::text, "parent_id"::integer FROM "cow_overlay"."issues$1001_lookup_source"();
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_lookup"');
+
+ALTER TABLE "cow_overlay"."issues$1001_lookup" OWNER TO "postgres";
+
 CREATE FUNCTION "cow_overlay"."issues$1001_rows_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer, "cow$key1" integer, "cow$version" timestamptz, ctid tid, xmin xid, xmax xid, tableoid oid, "cow$update" text[], "cow$delete" boolean, "cow$moved" boolean)
 LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
   SELECT "id", "title", "parent_id", "id", "cow$version", ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false
   FROM (
-    SELECT "id", "title", "parent_id", true AS "cow$base", current_setting('cow.token')::uuid AS "cow$session", false AS "cow$deleted", NULL::timestamptz AS "cow$version", ctid, xmin, xmax, tableoid FROM ONLY "public"."issues"
+    SELECT "id", "title", "parent_id", true AS "cow$base", NULL::uuid AS "cow$session", false AS "cow$deleted", NULL::timestamptz AS "cow$version", ctid, xmin, xmax, tableoid FROM ONLY "public"."issues"
     UNION ALL
     SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted", "cow$version", replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid FROM "cow_overlay"."issues$1001_changes"
   ) AS merged
-  WHERE "cow$session" = current_setting('cow.token')::uuid
-    AND CASE WHEN "cow$base" THEN NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0) ELSE NOT "cow$deleted" END
+  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0), true) IS NOT NULL ELSE NOT "cow$deleted" END
+    AND ("cow$base" OR "cow$session" = current_setting('cow.token')::uuid)
     AND cow.require_layout('"public"."issues"'::regclass, false, '0')
 $cow$;
 
@@ -71,6 +95,8 @@ SELECT "id"::integer, "title"::text, "parent_id"::integer, "cow$key1"::integer, 
 SELECT cow.revoke_all('"cow_overlay"."issues$1001_rows"');
 
 ALTER TABLE "cow_overlay"."issues$1001_rows" OWNER TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_lookup" TO "postgres";
 
 CREATE FUNCTION "cow_overlay"."issues$1001_typed"(anyelement) RETURNS SETOF anyelement
 LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
@@ -103,14 +129,11 @@ GRANT SELECT ON "cow_overlay"."issues$1001_changes" TO "postgres";
 
 -- writes 1001
 
-CREATE FUNCTION "cow_overlay"."issues$1001_journal"("cow_overlay"."issues$1001_rows") RETURNS text[]
-LANGUAGE sql STABLE AS $cow$
-  SELECT ARRAY[$1."id"::text, $1."title"::text, $1."parent_id"::text]
-$cow$;
+CREATE VIEW "cow_overlay"."issues$1001_journal" AS SELECT session_id, operation_id, label, written_at, transaction_id, shape_id, before, after FROM cow.journal;
 
-ALTER ROUTINE "cow_overlay"."issues$1001_journal" OWNER TO "postgres";
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_journal"');
 
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_journal" TO PUBLIC;
+GRANT INSERT ON "cow_overlay"."issues$1001_journal" TO "postgres";
 
 CREATE FUNCTION "cow_overlay"."issues$1001_failing_row"("cow_overlay"."issues$1001_rows") RETURNS text
 LANGUAGE plpgsql AS $cow$
@@ -179,7 +202,10 @@ DECLARE
   cow$token uuid := current_setting('cow.token')::uuid;
   cow$found text;
 BEGIN
-  IF cow$wait <> 'wait' THEN
+  IF cow$wait <> 'wait' OR cow$strength IS NULL THEN
+    IF cow$strength IS NULL THEN
+      RETURN 'seen';
+    END IF;
     DECLARE cow$patience text := current_setting('lock_timeout');
     BEGIN
       PERFORM set_config('lock_timeout', '2ms', true);
@@ -193,8 +219,8 @@ BEGIN
       RAISE lock_not_available USING MESSAGE = 'could not obtain lock on row in relation "issues"';
     END;
   END IF;
-  IF cow$strength LIKE '%update' THEN
-    PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001));
+  IF cow$strength IN ('no key update', 'update') THEN
+    IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
   END IF;
   IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN
     SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
@@ -202,7 +228,7 @@ BEGIN
     INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
     RETURN coalesce(cow$found, 'gone');
   ELSIF cow$strength <> 'writers' THEN
-    PERFORM cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength);
+    IF cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength) IS NULL THEN END IF;
   END IF;
   IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%') THEN
     DECLARE cow$probe "cow_overlay"."issues$1001_changes";
@@ -214,7 +240,7 @@ BEGIN
     EXCEPTION WHEN SQLSTATE 'CW000' THEN
     END;
   END IF;
-  IF cow$strength LIKE '%update' THEN
+  IF cow$strength IN ('no key update', 'update') THEN
     SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
       WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
     INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
@@ -316,7 +342,7 @@ $cow$;
 
 ALTER ROUTINE "cow_overlay"."issues$1001_check_1004" OWNER TO "postgres";
 
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_check_1004" TO PUBLIC;
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_check_1004" FROM PUBLIC;
 
 CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_c_insert_1004" AFTER INSERT ON "cow_overlay"."issues$1001_stage"
 FOR EACH ROW WHEN (cow.in_phase('after row')) EXECUTE FUNCTION "cow_overlay"."issues$1001_check_1004"();
@@ -361,7 +387,7 @@ $cow$;
 
 ALTER ROUTINE "cow_overlay"."issues$1001_action_1004" OWNER TO "postgres";
 
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_action_1004" TO PUBLIC;
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_action_1004" FROM PUBLIC;
 
 CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_a_delete_1004" AFTER DELETE ON "cow_overlay"."issues$1001_stage"
 FOR EACH ROW WHEN (cow.in_phase('after row')) EXECUTE FUNCTION "cow_overlay"."issues$1001_action_1004"();
@@ -374,24 +400,12 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET 
 #variable_conflict use_column
 DECLARE
   cow$token uuid := current_setting('cow.token')::uuid;
-  cow$written_at timestamptz := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-  cow$keeps_key boolean := false;
+  cow$written_at timestamptz;
+  cow$revived_at timestamptz;
   cow$other "cow_overlay"."issues$1001_rows";
 BEGIN
   IF cow$command = 'INSERT' THEN
-    PERFORM pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001));
-  ELSIF cow$command = 'UPDATE' THEN
-    cow$keeps_key := cow$old."id" OPERATOR(pg_catalog.=) cow$new."id";
-    IF cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-      PERFORM "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait');
-    END IF;
-  END IF;
-  IF cow$command = 'DELETE' THEN
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
-    IF NOT FOUND THEN
-      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
-    END IF;
-  ELSE
+    IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
     LOOP
       IF cow$arbiters IS NOT NULL THEN
         IF cow$arbiters = '{}' OR 1002 = ANY (cow$arbiters) THEN
@@ -407,38 +421,82 @@ BEGIN
           END IF;
         END IF;
       END IF;
-      IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")))) THEN
-        PERFORM "cow_overlay"."issues$1001_index_1002"(cow$new, true);
-      END IF;
-      IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")))) THEN
-        PERFORM "cow_overlay"."issues$1001_index_1003"(cow$new, true);
-      END IF;
-      IF cow$command = 'UPDATE' AND NOT cow$keeps_key THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
-        IF NOT FOUND THEN
-          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
-        END IF;
-      END IF;
-      IF cow$old."cow$version" IS NOT NULL OR NOT cow$keeps_key THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND (cow$keeps_key OR written."cow$deleted")
-        RETURNING "cow$version", "id", false, replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid INTO cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid;
-        EXIT WHEN FOUND;
-      END IF;
-      IF cow$arbiters IS NULL THEN
-        INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-        RETURNING "cow$version", "id", false, replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid INTO cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid;
+      IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
+      IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
+      cow$written_at := clock_timestamp();
+      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
+      RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid, cow$revived_at;
+      IF FOUND THEN
+        cow$written_at := cow$revived_at;
       ELSE
-        INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") ON CONFLICT DO NOTHING
-        RETURNING "cow$version", "id", false, replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid INTO cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new.tableoid;
+        IF cow$arbiters IS NULL THEN
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
+          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid;
+        ELSE
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") ON CONFLICT DO NOTHING
+          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid;
+        END IF;
       END IF;
       EXIT WHEN FOUND;
     END LOOP;
+    INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'INSERT', cow$assigned, ROW(NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
+    RETURN cow$new;
   END IF;
-  PERFORM cow.record_write(1, greatest(cow$written_at, cow$new."cow$version"), CASE WHEN cow$command <> 'INSERT' THEN "cow_overlay"."issues$1001_journal"(cow$old) END, CASE WHEN cow$command <> 'DELETE' THEN "cow_overlay"."issues$1001_journal"(cow$new) END);
-  IF (cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."parent_id"), ROW(cow$new."parent_id")))) OR (cow$command = 'DELETE' OR (cow$command = 'UPDATE' AND record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")))) THEN
-    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', cow$command, cow$assigned, ROW(CASE WHEN cow$command <> 'INSERT' THEN "cow_overlay"."issues$1001_journal"(cow$old) END, CASE WHEN cow$command <> 'DELETE' THEN "cow_overlay"."issues$1001_journal"(cow$new) END));
+  IF cow$command = 'UPDATE' THEN
+    cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+    <<stored>>
+    BEGIN
+      IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+        IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+          IF "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
+        END IF;
+        IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
+          IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
+        END IF;
+        IF record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")) THEN
+          IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
+        END IF;
+        IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+          IF NOT FOUND THEN
+            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+          END IF;
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
+          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
+          IF FOUND THEN
+            cow$written_at := cow$revived_at;
+          ELSE
+            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
+            RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+          END IF;
+          EXIT stored;
+        END IF;
+      END IF;
+      IF cow$old."cow$version" IS NOT NULL THEN
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1"
+        RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+        EXIT stored WHEN FOUND;
+      END IF;
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
+      RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+    END;
+    INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
+    IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
+      PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'UPDATE', cow$assigned, ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
+    END IF;
+    RETURN cow$new;
   END IF;
-  RETURN CASE cow$command WHEN 'DELETE' THEN cow$old ELSE cow$new END;
+  IF cow$command = 'DELETE' THEN
+    cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+    IF NOT FOUND THEN
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL);
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'DELETE', cow$assigned, ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL));
+    RETURN cow$old;
+  END IF;
 END
 $cow$;
 
@@ -456,11 +514,13 @@ DECLARE
   cow$staged record;
 BEGIN
   IF cow$command <> 'DELETE' THEN
-    IF num_nulls(cow$new."id") = 1 THEN
-      PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
-    END IF;
-    IF num_nulls(cow$new."title") = 1 THEN
-      PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+      IF num_nulls(cow$new."id") = 1 THEN
+        PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+      END IF;
+      IF num_nulls(cow$new."title") = 1 THEN
+        PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+      END IF;
     END IF;
   END IF;
   IF cow$caller = 'proposal' THEN
@@ -475,27 +535,17 @@ ALTER ROUTINE "cow_overlay"."issues$1001_write" OWNER TO "postgres";
 
 GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_write" TO PUBLIC;
 
-CREATE FUNCTION "cow_overlay"."issues$1001_lock"(integer, cow$seen timestamptz, cow$strength text, cow$wait text, OUT "cow$state" text, OUT "cow$latest" "cow_overlay"."issues$1001_rows")
+CREATE FUNCTION "cow_overlay"."issues$1001_latest"(integer) RETURNS "cow_overlay"."issues$1001_rows"
 LANGUAGE plpgsql AS $cow$
 #variable_conflict use_column
 BEGIN
-  IF cow$strength IS NULL THEN
-    "cow$state" := 'seen';
-    RETURN;
-  END IF;
-  "cow$state" := "cow_overlay"."issues$1001_acquire"($1, cow$seen, cow$strength, cow$wait);
-  IF "cow$state" = 'moved' THEN
-    SELECT * INTO "cow$latest" FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) $1 AND latest."cow$version" IS NOT NULL;
-    IF NOT FOUND THEN
-      "cow$state" := 'gone';
-    END IF;
-  END IF;
+  RETURN (SELECT COALESCE(latest.*) FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) $1 AND latest."cow$version" IS NOT NULL);
 END
 $cow$;
 
-ALTER ROUTINE "cow_overlay"."issues$1001_lock" OWNER TO "postgres";
+ALTER ROUTINE "cow_overlay"."issues$1001_latest" OWNER TO "postgres";
 
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_lock" TO PUBLIC;
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_latest" TO PUBLIC;
 
 CREATE VIEW "cow_overlay"."issues$1001_proposals" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id";
 
@@ -557,49 +607,141 @@ ALTER ROUTINE "cow_overlay"."issues$1001_on_sink" OWNER TO "postgres";
 
 GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_sink" TO PUBLIC;
 
-CREATE FUNCTION "cow_overlay"."issues$1001_on_row"() RETURNS trigger
-LANGUAGE plpgsql AS $cow$
+CREATE FUNCTION "cow_overlay"."issues$1001_on_insert"() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
 #variable_conflict use_column
 DECLARE
-  cow$old "cow_overlay"."issues$1001_rows";
-  cow$new "cow_overlay"."issues$1001_rows";
-  cow$passes boolean;
+  cow$new "cow_overlay"."issues$1001_rows" := ROW(NEW."id", NEW."title", NEW."parent_id", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::"cow_overlay"."issues$1001_rows";
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$written_at timestamptz;
+  cow$revived_at timestamptz;
 BEGIN
-  IF TG_OP = 'INSERT' THEN
-    cow$new := "cow_overlay"."issues$1001_write"('INSERT', NULL, ROW(NEW."id", NEW."title", NEW."parent_id", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::"cow_overlay"."issues$1001_rows", NULL, pg_trigger_depth(), 'statement');
-    IF cow$new.tableoid IS NULL THEN
-      RETURN NULL;
-    END IF;
-    IF TG_ARGV[0] <> 'rows' THEN
-      RETURN ROW(cow$new."id", cow$new."title", cow$new."parent_id")::"cow_overlay"."issues$1001";
-    END IF;
-    RETURN cow$new;
-  ELSIF NEW."cow$update" IS NULL AND NEW."cow$delete" IS NULL THEN
-    IF NEW."cow$moved" IS NOT NULL THEN
-      PERFORM cow.raise('0A000', 'cannot update "issues" this way in a cowproxy session', 'Name the table itself, not a temporary view of it.');
-    END IF;
-    RETURN NULL;
-  ELSIF NEW."cow$moved" THEN
-    SELECT * INTO STRICT cow$old FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) OLD."cow$key1" AND latest."cow$version" IS NOT NULL;
-    cow$new := cow$old;
-    IF 'id' = ANY (NEW."cow$update") THEN cow$new."id" := NEW."id"; END IF;
-    IF 'title' = ANY (NEW."cow$update") THEN cow$new."title" := NEW."title"; END IF;
-    IF 'parent_id' = ANY (NEW."cow$update") THEN cow$new."parent_id" := NEW."parent_id"; END IF;
-  ELSE
-    cow$old := OLD;
-    cow$new := NEW;
+  IF TG_ARGV[0] = 'rows' THEN
+    RETURN "cow_overlay"."issues$1001_write"('INSERT', NULL, cow$new, NULL, pg_trigger_depth(), 'statement');
   END IF;
-  RETURN "cow_overlay"."issues$1001_write"(CASE WHEN NEW."cow$delete" THEN 'DELETE' ELSE 'UPDATE' END, cow$old, cow$new, NEW."cow$update", pg_trigger_depth(), 'statement');
+  IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+    IF num_nulls(cow$new."id") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+    IF num_nulls(cow$new."title") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+  END IF;
+  IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
+  IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
+  IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
+  cow$written_at := clock_timestamp();
+  UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
+  RETURNING "cow$version" INTO cow$revived_at;
+  IF FOUND THEN
+    cow$written_at := cow$revived_at;
+  ELSE
+    INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id");
+  END IF;
+  INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
+  PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'INSERT', NULL, ROW(NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
+  RETURN NEW;
 END
 $cow$;
 
-ALTER ROUTINE "cow_overlay"."issues$1001_on_row" OWNER TO "postgres";
+ALTER ROUTINE "cow_overlay"."issues$1001_on_insert" OWNER TO "postgres";
 
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_row" TO PUBLIC;
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_on_insert" FROM PUBLIC;
 
-CREATE TRIGGER write_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_row"('view');
+CREATE FUNCTION "cow_overlay"."issues$1001_on_update"() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$old ALIAS FOR OLD;
+  cow$new ALIAS FOR NEW;
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$written_at timestamptz;
+  cow$revived_at timestamptz;
+BEGIN
+  IF NEW."cow$moved" THEN
+    cow$old := (SELECT COALESCE(latest.*) FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) OLD."cow$key1" AND latest."cow$version" IS NOT NULL);
+    IF 'id' <> ALL (NEW."cow$update") THEN cow$new."id" := cow$old."id"; END IF;
+    IF 'title' <> ALL (NEW."cow$update") THEN cow$new."title" := cow$old."title"; END IF;
+    IF 'parent_id' <> ALL (NEW."cow$update") THEN cow$new."parent_id" := cow$old."parent_id"; END IF;
+  END IF;
+  IF NEW."cow$update" IS NOT NULL THEN
+    IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+      IF num_nulls(cow$new."id") = 1 THEN
+        PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+      END IF;
+      IF num_nulls(cow$new."title") = 1 THEN
+        PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+      END IF;
+    END IF;
+    cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+    <<stored>>
+    BEGIN
+      IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+        IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+          IF "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
+        END IF;
+        IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
+          IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
+        END IF;
+        IF record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")) THEN
+          IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
+        END IF;
+        IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+          IF NOT FOUND THEN
+            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+          END IF;
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
+          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
+          IF FOUND THEN
+            cow$written_at := cow$revived_at;
+          ELSE
+            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
+            RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+          END IF;
+          EXIT stored;
+        END IF;
+      END IF;
+      IF cow$old."cow$version" IS NOT NULL THEN
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1"
+        RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+        EXIT stored WHEN FOUND;
+      END IF;
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
+      RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+    END;
+    INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
+    IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
+      PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'UPDATE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
+    END IF;
+    RETURN cow$new;
+  END IF;
+  IF NEW."cow$delete" THEN
+    cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+    IF NOT FOUND THEN
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL);
+    PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'DELETE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL));
+    RETURN cow$old;
+  END IF;
+  IF NEW."cow$moved" IS NOT NULL THEN
+    PERFORM cow.raise('0A000', 'cannot update "issues" this way in a cowproxy session', 'Name the table itself, not a temporary view of it.');
+  END IF;
+  RETURN NULL;
+END
+$cow$;
 
-CREATE TRIGGER write_row INSTEAD OF INSERT OR UPDATE ON "cow_overlay"."issues$1001_rows" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_row"('rows');
+ALTER ROUTINE "cow_overlay"."issues$1001_on_update" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_on_update" FROM PUBLIC;
+
+CREATE TRIGGER insert_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_insert"('view');
+
+CREATE TRIGGER insert_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_rows" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_insert"('rows');
+
+CREATE TRIGGER update_row INSTEAD OF UPDATE ON "cow_overlay"."issues$1001_rows" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_update"();
 
 CREATE TRIGGER write_row INSTEAD OF UPDATE ON "cow_overlay"."issues$1001_sink" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_sink"();
 

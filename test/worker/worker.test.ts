@@ -5,6 +5,7 @@ import { pino } from 'pino';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startScoring } from '../../src/sidecar/index.js';
 import { createSession, discardSession, listSessions, showSession } from '../../src/store/index.js';
+import { using } from '../support/database.js';
 import { eventually } from '../support/eventually.js';
 import { addNote, bodies, NOTES, setBody } from '../support/notes.js';
 import { startTestSidecar } from '../support/sidecar.js';
@@ -43,6 +44,20 @@ test('a score whose job was lost is found in the journal, and so is a truth that
   await startWorker();
   await stored('lost').toMatchObject({ score: { pass: true } });
   await stored('bereft').toMatchObject({ score: null, scoreFailure: 'there is no session "former"' });
+});
+
+test('a worker that loses its connection as it starts still takes jobs', async () => {
+  await sidecar.run('target', setBody('right'));
+  await createSession(sidecar.db, { name: 'early', truth: 'target' });
+  await using(sidecar.upstream, {}, async (holder) => {
+    await holder.query('BEGIN; LOCK TABLE cow_jobs._private_tasks');
+    await startWorker();
+    const cutOff = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+      WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE 'insert into%_private_tasks%'`;
+    await eventually(async () => (await sidecar.db.query(cutOff)).rowCount).toBe(1);
+  });
+  await sidecar.run('early', setBody('right'));
+  await eventually(() => showSession(sidecar.db, 'early')).toMatchObject({ score: { pass: true } });
 });
 
 test('live scores follow the rules file, and a slow comparator holds up only its own thread', async () => {

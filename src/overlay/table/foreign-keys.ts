@@ -1,6 +1,7 @@
 // Foreign keys, as constraint triggers on the stages of both tables. Their messages are PostgreSQL's.
 
 import { identifier, literal, qualified, textArray } from '../../quote.js';
+import type { Strength } from '../../rewrite/latest-row.js';
 import { VERSION } from '../../rewrite/names.js';
 import { raising, unsupported } from '../../rewrite/refusal.js';
 import type { ForeignKeyModel, ReferentialAction } from '../model.js';
@@ -54,9 +55,7 @@ class Reference {
   /** Runs `then` if a row matches, once it is locked against deletion and its latest version still matches. */
   ifLockedRow(side: Side, condition: string, then: Lines): Lines {
     const layout = this[side]?.layout;
-    const stillThere = layout
-      ? `${layout.object('acquire')}(${layout.identityOf('cow$found')}, 'key share', 'wait') = 'seen'`
-      : 'true';
+    const stillThere = layout ? `${layout.acquire('cow$found', 'key share')} = 'seen'` : 'true';
     return [
       'LOOP',
       [
@@ -97,6 +96,7 @@ export function addReferenceCheck(unit: Unit, plan: TablePlan, key: ForeignKeyMo
     name: layout.name(`check_${key.oid}`),
     returns: 'trigger',
     traits: definerTraits(plan, false),
+    executors: [],
     declare: ['cow$found record'],
     body: [
       ...(key.matchFull
@@ -146,6 +146,7 @@ export function addReferentialActions(unit: Unit, plan: TablePlan, key: ForeignK
       child ?? plan,
       [key.onDelete, key.onUpdate].some((action) => 'cnd'.includes(action)),
     ),
+    executors: [],
     owner: child?.owner,
     declare: [
       'cow$found record',
@@ -219,7 +220,7 @@ function act(reference: Reference, event: 'DELETE' | 'UPDATE', action: Referenti
   ];
 }
 
-function eachChild(reference: Reference, layout: Layout, strength: string, body: Lines): Lines {
+function eachChild(reference: Reference, layout: Layout, strength: Strength, body: Lines): Lines {
   const children = `FROM ${layout.rowType} AS cow$child WHERE ${reference.join('OLD', 'cow$child')}`;
   const sameRow = layout.matchKeys(
     (key) => `cow$child.${key.hidden}`,
@@ -229,7 +230,7 @@ function eachChild(reference: Reference, layout: Layout, strength: string, body:
     '<<children>>',
     `FOR cow$old IN SELECT * ${children} LOOP`,
     [
-      `WHILE ${layout.object('acquire')}(${layout.identityOf('cow$old')}, '${strength}', 'wait') <> 'seen' LOOP`,
+      `WHILE ${layout.acquire('cow$old', strength)} <> 'seen' LOOP`,
       [
         `SELECT * INTO cow$found ${children} AND ${sameRow} AND cow$child.${VERSION} IS NOT NULL;`,
         'CONTINUE children WHEN NOT FOUND;',

@@ -1,4 +1,5 @@
 import { identifier, literal, qualified } from '../../quote.js';
+import type { Strength } from '../../rewrite/latest-row.js';
 import {
   DELETES,
   hidden,
@@ -108,9 +109,10 @@ export class Layout {
     return `ROW(${[...fields, ...this.hiddenColumns.map(hiddenField)].join(', ')})::${this.rowType}`;
   }
 
-  /** The arguments by which `acquire` and `lock` know a row and its version. */
-  identityOf(row: string): string {
-    return [...this.keys.map((key) => `${row}.${key.hidden}`), `${row}.${VERSION}`].join(', ');
+  /** A call that waits for a lock on a row, and gives a LockState. The strength `writers` locks nothing. */
+  acquire(row: string, strength: Strength | 'writers'): string {
+    const identity = [...this.keys.map((key) => key.hidden), VERSION].map((column) => `${row}.${column}`);
+    return `${this.object('acquire')}(${identity.join(', ')}, '${strength}', 'wait')`;
   }
 
   matchKeys(left: (key: Key, index: number) => string, right: (key: Key, index: number) => string): string {

@@ -14,8 +14,15 @@ const BASE = hidden('base');
 /** Moves a changes table's ctids out of the way of the base table's: a negative block number wraps round to a huge one. */
 export const SESSION_CTID = "replace(ctid::text, '(', '(-1')::tid";
 
-/** `wide` adds the hidden columns. */
-export function mergedQuery(layout: Layout, wide: boolean): Lines {
+/**
+ * - `view`: for any read.
+ * - `lookup`: the same rows, for a read that takes few of them.
+ * - `rows`: with the hidden columns, for writes.
+ */
+export type Variant = 'view' | 'lookup' | 'rows';
+
+export function mergedQuery(layout: Layout, variant: Variant): Lines {
+  const wide = variant === 'rows';
   const { table, keyIndex, storage, columns, isPartitioned } = layout;
   const extras = (surrogate: string, system: readonly string[], tableoid: string): string[] => [
     ...(keyIndex ? [] : [surrogate]),
@@ -24,7 +31,7 @@ export function mergedQuery(layout: Layout, wide: boolean): Lines {
   ];
   const base = [
     ...columns,
-    `true AS ${BASE}, ${CURRENT_SESSION} AS ${SESSION}, false AS ${DELETED}`,
+    `true AS ${BASE}, ${wide ? 'NULL::uuid' : CURRENT_SESSION} AS ${SESSION}, false AS ${DELETED}`,
     ...extras(
       `${SURROGATE_OF_BASE_ROW} AS ${SURROGATE}`,
       [`NULL::timestamptz AS ${VERSION}`, 'ctid, xmin, xmax'],
@@ -36,6 +43,7 @@ export function mergedQuery(layout: Layout, wide: boolean): Lines {
     `false, ${SESSION}, ${DELETED}`,
     ...extras(SURROGATE, [VERSION, `${SESSION_CTID}, xmin, '0'::xid`], `${stored.oid}::oid`),
   ];
+  const inSession = `${SESSION} = ${CURRENT_SESSION}`;
   const hiddenOutputs = [
     ...layout.keys.map(({ column }) => column),
     `${VERSION}, ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false`,
@@ -51,27 +59,34 @@ export function mergedQuery(layout: Layout, wide: boolean): Lines {
       ]),
     ],
     ') AS merged',
-    `WHERE ${SESSION} = ${CURRENT_SESSION}`,
+    `WHERE CASE WHEN ${BASE} THEN ${isUnwritten(layout, variant)} ELSE NOT ${DELETED} END`,
     [
-      `AND CASE WHEN ${BASE} THEN ${isUnwritten(layout, wide)} ELSE NOT ${DELETED} END`,
+      // As an equality on both branches, it lets the changes table's indexes give their order. Writes need none.
+      `AND ${wide ? `(${BASE} OR ${inSession})` : inSession}`,
       // Surrogates depend on where each partition is stored.
       ...new Set([table, ...(keyIndex ? [] : storage)].map((relation) => `AND ${requireLayout(relation, !keyIndex)}`)),
     ],
   ];
 }
 
-function isUnwritten(layout: Layout, wide: boolean): string {
+function isUnwritten(layout: Layout, variant: Variant): string {
   const keys = layout.keys.filter(({ column }) => column !== 'tableoid');
   const matches = keys.map(({ column, operator }) => `written.${column} ${operator} merged.${column}`).join(' AND ');
   // The planner either probes for each row or hashes all of the session's keys, and it thinks a probe far dearer than
-  // it is. A cost on each row, which is never paid, evens that out. A write always probes, as its session keeps growing.
-  const tuning = wide ? ' OFFSET 0' : ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`;
+  // it is. A cost on each row, which is never paid, evens that out. The other variants always probe.
+  const tuning =
+    variant !== 'view'
+      ? ' OFFSET 0'
+      : ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`;
   // Behind a subquery, a session is taken to be of average size. By its own id, a new one would seem empty until the next ANALYZE.
   const probe = (stored: RelationModel): string =>
-    `NOT EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = (SELECT ${CURRENT_SESSION}) AND ${matches}${tuning})`;
-  if (!layout.isPartitioned) return probe(layout.table);
+    `EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = (SELECT ${CURRENT_SESSION}) AND ${matches}${tuning})`;
   if (layout.storage.length === 0) return 'true';
-  return `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE true END`;
+  const written = layout.isPartitioned
+    ? `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE false END`
+    : probe(layout.table);
+  // The planner expects half of all rows to pass a NOT EXISTS, and nearly all to pass this.
+  return `NULLIF(${written}, true) IS NOT NULL`;
 }
 
 function requireLayout(relation: RelationModel, byPosition: boolean): string {

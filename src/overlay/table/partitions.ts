@@ -5,6 +5,7 @@ import { MOVED } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
 import { Source } from '../../rewrite/splice.js';
 import { type Lines, type Unit, when } from '../unit.js';
+import { byCommand } from './commands.js';
 import type { Layout } from './layout.js';
 import { lockParameters, positionalKeys } from './row-lock.js';
 import { enqueueRow } from './stage.js';
@@ -17,6 +18,8 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
   const leaves = layout.storage.flatMap(({ oid }) => plan.planOf(oid) ?? []);
   const forLeaf = (oid: string, body: (leaf: Layout) => Lines): Lines =>
     leaves.flatMap((leaf) => when(`${oid} = ${leaf.table.oid}`, ...body(leaf.layout)));
+
+  const enqueue = byCommand((command) => enqueueRow(plan, command));
 
   /** Calls a partition's `write` or `store`, and leaves its result in cow$result. */
   const call = (part: 'write' | 'store', oid: string, command: string, last: string): Lines =>
@@ -69,7 +72,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
       ...when('cow$result.tableoid IS NULL', 'RETURN NULL;'),
       'cow$new := cow$result;',
       ...newRowPolicies(plan),
-      ...when("cow$caller <> 'proposal'", ...enqueueRow(plan)),
+      ...when("cow$caller <> 'proposal'", ...enqueue),
       'RETURN cow$result;',
     ],
     'END;',
@@ -80,7 +83,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
     declare: [`cow$result ${layout.rowType}`],
     body: [
       ...call('store', 'cow$new.tableoid', 'cow$command', 'cow$arbiters'),
-      ...when(`NOT cow$result.${MOVED}`, ...enqueueRow(plan)),
+      ...when(`NOT cow$result.${MOVED}`, ...enqueue),
       'RETURN cow$result;',
     ],
   });
@@ -94,7 +97,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
       ...forLeaf(keys.at(-1) ?? '', (leaf) => [
         `RETURN ${leaf.object('acquire')}(${keys.slice(0, -1).join(', ')}, cow$seen, cow$strength, cow$wait);`,
       ]),
-      `RETURN 'gone';`,
+      "RETURN CASE WHEN cow$strength IS NULL THEN 'seen' ELSE 'gone' END;",
     ],
   });
 }

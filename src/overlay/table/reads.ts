@@ -4,7 +4,7 @@ import { grantOnWideView, mirrorGrants } from '../grants.js';
 import type { ColumnModel, RelationModel } from '../model.js';
 import { Unit, unitKey } from '../unit.js';
 import type { Layout } from './layout.js';
-import { mergedQuery } from './merged.js';
+import { mergedQuery, type Variant } from './merged.js';
 import { visibleRows } from './policies.js';
 import type { TablePlan } from './table-plan.js';
 
@@ -13,7 +13,7 @@ export function readsUnit(plan: TablePlan): Unit {
   const unit = new Unit(unitKey('reads', table), plan.owner);
   for (const stored of layout.storage) unit.dependsOn.add(unitKey('storage', stored));
   if (table.rowSecurity) {
-    mergedView(unit, plan, 'all');
+    mergedView(unit, plan, 'all', 'rows');
     // The barrier keeps a query's own conditions away from rows that the policies hide.
     unit.relation('VIEW', layout.name('rows'), [
       `WITH (security_barrier) AS SELECT * FROM ${layout.object('all')} AS ${identifier(table.name)}`,
@@ -23,8 +23,8 @@ export function readsUnit(plan: TablePlan): Unit {
       `AS SELECT ${layout.columns.join(', ')} FROM ${layout.object('rows')}`,
     ]);
   } else {
-    mergedView(unit, plan, 'view');
-    mergedView(unit, plan, 'rows');
+    for (const variant of ['view', 'lookup', 'rows'] as const) mergedView(unit, plan, variant, variant);
+    mirrorGrants(unit, table, layout.object('lookup'), ['SELECT']);
   }
   addTypedFunction(unit, table);
 
@@ -38,16 +38,16 @@ export function readsUnit(plan: TablePlan): Unit {
   return unit;
 }
 
-function mergedView(unit: Unit, { layout, table, readsAsOwner }: TablePlan, part: 'view' | 'rows' | 'all'): void {
-  const wide = part !== 'view';
-  const query = mergedQuery(layout, wide);
+function mergedView(unit: Unit, { layout, table, readsAsOwner }: TablePlan, part: Part, variant: Variant): void {
+  const wide = variant === 'rows';
+  const query = mergedQuery(layout, variant);
   const names = [...layout.columns, ...(wide ? layout.hiddenColumns : [])];
   const header = names.length > 0 ? `(${names.join(', ')}) AS` : 'AS';
   if (readsAsOwner) {
     unit.relation('VIEW', layout.name(part), [header, query], table.forcesRowSecurity && table.rowSecurity);
     return;
   }
-  const source: Part = wide ? 'rows_source' : 'view_source';
+  const source: Part = `${variant}_source`;
   const columns = outputColumns(layout, wide);
   unit.function({
     name: layout.name(source),

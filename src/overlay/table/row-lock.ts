@@ -1,7 +1,7 @@
 import { literal } from '../../quote.js';
-import { hidden, hiddenKeys, overlay, partName, VERSION } from '../../rewrite/names.js';
+import { overlay, partName, VERSION } from '../../rewrite/names.js';
 import type { RelationModel } from '../model.js';
-import { type Lines, type Unit, when } from '../unit.js';
+import { evaluate, type Lines, type Unit, when } from '../unit.js';
 import { CURRENT_SESSION, DELETED, type Layout, SESSION, TRANSACTION } from './layout.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 
@@ -20,7 +20,7 @@ export function shareTable({ root }: RelationModel): string {
 }
 
 /**
- * Takes a lock and returns a LockState. The strength `writers` locks nothing, and only waits for whoever is writing.
+ * Takes a lock and returns a LockState. The strength `writers` only waits for whoever is writing, and NULL does nothing.
  *
  * A row that the session has written has a tuple to lock. Any other is locked by cow.lock_row(), and so is every key,
  * because a transaction that only shares the key may have done so before the tuple was there.
@@ -47,18 +47,22 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
     executors: plan.writers,
     declare: [`cow$token uuid := ${CURRENT_SESSION}`, 'cow$found text'],
     body: [
-      ...when("cow$wait <> 'wait'", ...withoutWaiting(layout)),
-      ...when("cow$strength LIKE '%update'", `PERFORM ${shareTable(table)};`),
+      ...when(
+        "cow$wait <> 'wait' OR cow$strength IS NULL",
+        ...when('cow$strength IS NULL', "RETURN 'seen';"),
+        ...withoutWaiting(layout),
+      ),
+      ...when("cow$strength IN ('no key update', 'update')", evaluate(shareTable(table))),
       "IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN",
       [...look(' FOR NO KEY UPDATE'), "RETURN coalesce(cow$found, 'gone');"],
       "ELSIF cow$strength <> 'writers' THEN",
-      [`PERFORM cow.lock_row(${hash}, cow$strength);`],
+      [evaluate(`cow.lock_row(${hash}, cow$strength)`)],
       'END IF;',
       ...when(
         "cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%')",
         ...awaitWriters(layout),
       ),
-      "IF cow$strength LIKE '%update' THEN",
+      "IF cow$strength IN ('no key update', 'update') THEN",
       look(' FOR NO KEY UPDATE'),
       "ELSIF cow$strength = 'share' THEN",
       look(' FOR SHARE'),
@@ -107,26 +111,32 @@ function awaitWriters(layout: Layout): Lines {
   ];
 }
 
-/** What rewritten statements call. It reads the newer version with the caller's rights, through a table or a view. */
-export function addLockFunction(unit: Unit, relation: RelationModel, layout: Layout): void {
+/** The session's version of a row that has moved, or NULL if the caller may not see it through the table or view. */
+export function addLatestFunction(unit: Unit, relation: RelationModel, layout: Layout): void {
   const rows = overlay(relation, 'rows');
-  const [state, latest] = [hidden('state'), hidden('latest')];
-  const keys = hiddenKeys(layout.keys.length);
   const thisRow = layout.matchKeys(
-    (_, index) => `latest.${keys[index]}`,
+    (key) => `latest.${key.hidden}`,
     (_, index) => `$${index + 1}`,
   );
   unit.function({
-    name: partName(relation, 'lock'),
-    parameters: [...lockParameters(layout), `OUT ${state} text`, `OUT ${latest} ${rows}`],
+    name: partName(relation, 'latest'),
+    parameters: layout.keys.map(({ type }) => type),
+    returns: rows,
     body: [
-      ...when('cow$strength IS NULL', `${state} := 'seen';`, 'RETURN;'),
-      `${state} := ${layout.object('acquire')}(${positionalKeys(keys.length).join(', ')}, cow$seen, cow$strength, cow$wait);`,
-      ...when(
-        `${state} = 'moved'`,
-        `SELECT * INTO ${latest} FROM ${rows} AS latest WHERE ${thisRow} AND latest.${VERSION} IS NOT NULL;`,
-        ...when('NOT FOUND', `${state} := 'gone';`),
-      ),
+      `RETURN (SELECT COALESCE(latest.*) FROM ${rows} AS latest WHERE ${thisRow} AND latest.${VERSION} IS NOT NULL);`,
     ],
   });
+}
+
+/** A row of an updatable view is locked in the table behind it. */
+export function addViewLocking(unit: Unit, view: RelationModel, layout: Layout): void {
+  const parameters = lockParameters(layout);
+  unit.function({
+    name: partName(view, 'acquire'),
+    parameters,
+    returns: 'text',
+    language: 'sql',
+    body: [`SELECT ${layout.object('acquire')}(${positionalKeys(parameters.length).join(', ')})`],
+  });
+  addLatestFunction(unit, view, layout);
 }

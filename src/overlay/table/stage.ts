@@ -5,11 +5,12 @@ import { identifier, literal } from '../../quote.js';
 import type { WriteCommand } from '../../rewrite/catalog.js';
 import type { TriggerModel } from '../model.js';
 import { addTwinTrigger, deferral } from '../trigger-twin.js';
-import { type Lines, type Unit, when } from '../unit.js';
+import { ALWAYS, type Lines, type Unit, when, whenAny } from '../unit.js';
+import { COMMANDS } from './commands.js';
 import { journalRows } from './journal.js';
 import { differ, type Layout, typed } from './layout.js';
 import type { TablePlan } from './table-plan.js';
-import { constrainingIndexes, mayHaveChanged } from './unique.js';
+import { constrainingIndexes, reasonsToCheck } from './unique.js';
 
 type Phase = `${'before' | 'after'} ${TriggerModel['level']}`;
 
@@ -25,69 +26,63 @@ export function commandsWithTriggers(plan: TablePlan, phase: Phase): WriteComman
   const commands = stagedTriggers(plan).flatMap(({ timing, level, commands }) =>
     `${timing} ${level}` === phase ? commands : [],
   );
-  return (['INSERT', 'UPDATE', 'DELETE'] as const).filter((command) => commands.includes(command));
+  return COMMANDS.filter((command) => commands.includes(command));
 }
 
-function isOneOf(commands: readonly WriteCommand[]): string[] {
-  return commands.length > 0 ? [`cow$command IN (${commands.map(literal).join(', ')})`] : [];
+function hasTriggers(plan: TablePlan, phase: Phase, command: WriteCommand): boolean {
+  return commandsWithTriggers(plan, phase).includes(command);
 }
 
 /** When a row has to wait for the end of its statement. */
-function reasonsToQueue(plan: TablePlan): string[] {
+function reasonsToQueue(plan: TablePlan, command: WriteCommand): string[] {
   if (plan.layout.isPartitioned) return [];
-  const changes = (columns: string[], always: WriteCommand): string =>
-    `(cow$command = '${always}' OR (cow$command = 'UPDATE' AND ${differ(columns, 'cow$old', 'cow$new')}))`;
-  const referring = plan.outgoing.flatMap(({ pairs }) => pairs.map(({ child }) => child));
-  const referred = plan.incoming.flatMap(({ pairs }) => pairs.map(({ parent }) => parent));
+  const referring = command === 'DELETE' ? [] : plan.outgoing.flatMap(({ pairs }) => pairs.map(({ child }) => child));
+  const referred = command === 'INSERT' ? [] : plan.incoming.flatMap(({ pairs }) => pairs.map(({ parent }) => parent));
+  const columns = [...new Set([...referring, ...referred])];
+  const deferrable = constrainingIndexes(plan.table).filter((index) => index.deferrable);
   return [
-    ...isOneOf(commandsWithTriggers(plan, 'after row')),
-    ...(referring.length > 0 ? [changes([...new Set(referring)], 'INSERT')] : []),
-    ...(referred.length > 0 ? [changes([...new Set(referred)], 'DELETE')] : []),
-    ...constrainingIndexes(plan.table)
-      .filter(({ deferrable }) => deferrable)
-      .map(mayHaveChanged),
+    ...(hasTriggers(plan, 'after row', command) ? [ALWAYS] : []),
+    ...(columns.length > 0 ? [command === 'UPDATE' ? differ(columns, 'cow$old', 'cow$new') : ALWAYS] : []),
+    ...reasonsToCheck(deferrable, command),
   ];
 }
 
 export function hasStage(plan: TablePlan): boolean {
-  return stagedTriggers(plan).length > 0 || reasonsToQueue(plan).length > 0;
+  return stagedTriggers(plan).length > 0 || COMMANDS.some((command) => reasonsToQueue(plan, command).length > 0);
 }
 
-export function enqueueRow(plan: TablePlan): Lines {
-  const enqueue = (phase: string, reasons: string[]): Lines =>
-    reasons.length > 0
-      ? when(
-          reasons.join(' OR '),
-          `PERFORM cow.enqueue(cow$level, '${phase}', ${literal(plan.layout.name('fire'))}, cow$command, cow$assigned, ROW(${journalRows(plan.layout)}));`,
-        )
-      : [];
+/** `level` is the trigger depth of the statement's row triggers, and `assigned` the columns that an UPDATE names. */
+export function enqueueRow(
+  plan: TablePlan,
+  command: WriteCommand,
+  level = 'cow$level',
+  assigned = 'cow$assigned',
+): Lines {
+  const { layout } = plan;
+  const enqueue = (phase: string): string =>
+    `PERFORM cow.enqueue(${level}, '${phase}', ${literal(layout.name('fire'))}, '${command}', ${assigned}, ROW(${journalRows(layout, command)}));`;
   return [
-    ...enqueue('after row', reasonsToQueue(plan)),
-    ...enqueue('transition', isOneOf(commandsWithTriggers(plan, 'after statement'))),
+    ...whenAny(reasonsToQueue(plan, command), enqueue('after row')),
+    hasTriggers(plan, 'after statement', command) && enqueue('transition'),
   ];
 }
 
-export function fireBeforeRow(plan: TablePlan): Lines {
+export function fireBeforeRow(plan: TablePlan, command: WriteCommand): Lines {
   const { layout } = plan;
-  const [applies] = isOneOf(commandsWithTriggers(plan, 'before row'));
-  if (!applies) return [];
-  return when(
-    applies,
+  if (!hasTriggers(plan, 'before row', command)) return [];
+  const modified = `tuple to be ${command.toLowerCase()}d was already modified by an operation triggered by the current command`;
+  const generated = command === 'DELETE' ? [] : plan.table.columns.filter((column) => column.generated);
+  return [
     // A BEFORE trigger sees no value in a generated column.
-    ...plan.table.columns
-      .filter(({ generated }) => generated)
-      .map(({ name }) => `cow$new.${identifier(name)} := (NULL::${layout.rowType}).${identifier(name)};`),
-    `SELECT * INTO cow$staged FROM ${layout.object('fire')}('before row', cow$command, cow$assigned, ARRAY[ROW(${journalRows(layout)})::cow.row_change]);`,
+    ...generated.map(({ name }) => `cow$new.${identifier(name)} := (NULL::${layout.rowType}).${identifier(name)};`),
+    `SELECT * INTO cow$staged FROM ${layout.object('fire')}('before row', '${command}', cow$assigned, ARRAY[ROW(${journalRows(layout, command)})::cow.row_change]);`,
     ...when('NOT FOUND', 'RETURN NULL;'),
-    ...when(
-      `cow$command <> 'INSERT' AND ${layout.object('acquire')}(${layout.identityOf('cow$old')}, 'key share', 'wait') <> 'seen'`,
-      "RAISE triggered_data_change_violation USING MESSAGE = format('tuple to be %sd was already modified by an operation triggered by the current command', lower(cow$command));",
+    ...whenAny(
+      command === 'INSERT' ? [] : [`${layout.acquire('cow$old', 'key share')} <> 'seen'`],
+      `RAISE triggered_data_change_violation USING MESSAGE = ${literal(modified)};`,
     ),
-    ...when(
-      "cow$command <> 'DELETE'",
-      `cow$new := ${layout.row(layout.fieldsOf('cow$staged'), (column) => `cow$new.${column}`)};`,
-    ),
-  );
+    command !== 'DELETE' && `cow$new := ${layout.row(layout.fieldsOf('cow$staged'), (column) => `cow$new.${column}`)};`,
+  ];
 }
 
 export function addStage(unit: Unit, plan: TablePlan): void {

@@ -4,7 +4,7 @@ import { identifier } from '../../quote.js';
 import { stem, VERSION } from '../../rewrite/names.js';
 import type { IndexKeyModel, IndexModel } from '../model.js';
 import { Unit, unitKey } from '../unit.js';
-import { CURRENT_SESSION, DELETED, type Layout, SESSION, SURROGATE, TRANSACTION, typed } from './layout.js';
+import { DELETED, type Layout, SESSION, SURROGATE, TRANSACTION, typed } from './layout.js';
 
 export function storageUnit(layout: Layout, owner: string | undefined): Unit {
   const { table, keyIndex } = layout;
@@ -32,7 +32,8 @@ export function storageUnit(layout: Layout, owner: string | undefined): Unit {
     `CREATE UNIQUE INDEX ${identifier(keyName)} ON ${changes} (${SESSION}, ${keyIndex?.keys.map(element).join(', ') ?? SURROGATE})`,
     ...table.indexes.filter(({ id }) => id !== keyIndex?.id).map((index) => mirrorIndex(changes, index)),
     `ALTER TABLE ${changes} ENABLE ROW LEVEL SECURITY`,
-    `CREATE POLICY own_session ON ${changes} USING (${SESSION} = ${CURRENT_SESSION})`,
+    // Written so that the planner neither takes it for a second index condition nor expects it to reject rows.
+    `CREATE POLICY own_session ON ${changes} USING (NULLIF(${SESSION}::text = current_setting('cow.token'), false) IS NOT NULL)`,
   );
   return unit;
 }

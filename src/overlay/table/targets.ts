@@ -2,13 +2,13 @@
 
 import { identifier, literal } from '../../quote.js';
 import type { WriteCommand } from '../../rewrite/catalog.js';
-import { DELETES, INSERTS, MOVED, type Part, ROW, SYSTEM_COLUMNS, UPDATES, VERSION } from '../../rewrite/names.js';
-import { raising } from '../../rewrite/refusal.js';
+import { DELETES, INSERTS, type Part, ROW, SYSTEM_COLUMNS, UPDATES } from '../../rewrite/names.js';
 import { holders, mirrorGrants, updatableColumns, WRITING } from '../grants.js';
 import { type Lines, type Unit, when } from '../unit.js';
+import { COMMANDS } from './commands.js';
 import { defaultOf } from './defaults.js';
 import type { Layout } from './layout.js';
-import { enforce, rejectRow } from './policies.js';
+import { addRowTriggerFunctions } from './row-triggers.js';
 import { commandsWithTriggers, hasStage } from './stage.js';
 import type { TablePlan } from './table-plan.js';
 
@@ -23,19 +23,13 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   }
   addProposals(unit, plan);
   addSink(unit, plan);
-  addRowTriggerFunction(unit, plan);
+  addRowTriggerFunctions(unit, plan);
 
   const trigger = (name: string, when: string, part: Part, each: string, call: string): void =>
     unit.add(`CREATE TRIGGER ${name} ${when} ON ${layout.object(part)} FOR EACH ${each} EXECUTE FUNCTION ${call}`);
-  for (const part of inserted) {
-    trigger(
-      'write_row',
-      part === 'rows' ? 'INSTEAD OF INSERT OR UPDATE' : 'INSTEAD OF INSERT',
-      part,
-      'ROW',
-      `${layout.object('on_row')}('${part}')`,
-    );
-  }
+  for (const part of inserted)
+    trigger('insert_row', 'INSTEAD OF INSERT', part, 'ROW', `${layout.object('on_insert')}('${part}')`);
+  trigger('update_row', 'INSTEAD OF UPDATE', 'rows', 'ROW', `${layout.object('on_update')}()`);
   trigger('write_row', 'INSTEAD OF UPDATE', 'sink', 'ROW', `${layout.object('on_sink')}()`);
   trigger('pass_row', 'INSTEAD OF INSERT', 'proposals', 'ROW', 'cow.pass_row()');
 
@@ -56,18 +50,14 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
       command,
       `UPDATE OF ${MARKERS[command]}`,
     ]),
-    ...(['INSERT', 'UPDATE', 'DELETE'] as const).map((command): [Part, WriteCommand, string] => [
-      'sink',
-      command,
-      `UPDATE OF ${MARKERS[command]}`,
-    ]),
+    ...COMMANDS.map((command): [Part, WriteCommand, string] => ['sink', command, `UPDATE OF ${MARKERS[command]}`]),
   ];
   for (const [part, command, event] of events) {
     const args = `${literal(command)}, ${literal(layout.name('fire'))}`;
     const has = (timing: 'before' | 'after'): boolean =>
       commandsWithTriggers(plan, `${timing} statement`).includes(command);
     // Triggers fire by name, and PostgreSQL's order is INSERT, UPDATE, DELETE before and the reverse after.
-    const order = Object.keys(MARKERS).indexOf(command);
+    const order = COMMANDS.indexOf(command);
     if (has('before'))
       trigger(`before_${order}_${command}`, `BEFORE ${event}`, part, 'STATEMENT', `cow.before_statement(${args})`);
     trigger(
@@ -153,52 +143,4 @@ function applyAssignments({ table }: Layout): Lines {
         `IF ${literal(name)} = ANY (NEW.${UPDATES}) THEN cow$new.${identifier(name)} := NEW.${identifier(name)}; END IF;`,
     ),
   ];
-}
-
-/** Its argument names the view that it is on. */
-function addRowTriggerFunction(unit: Unit, plan: TablePlan): void {
-  const { layout, table } = plan;
-  const write = layout.object('write');
-  const notRewritten = raising({
-    code: '0A000',
-    message: `cannot update "${table.name}" this way in a cowproxy session`,
-    hint: 'Name the table itself, not a temporary view of it.',
-  });
-  const sameRow = layout.matchKeys(
-    (key) => `latest.${key.hidden}`,
-    (key) => `OLD.${key.hidden}`,
-  );
-  const readBack = when(
-    `TG_ARGV[0] = 'visible' AND row_security_active(${table.oid}::oid)`,
-    ...enforce(plan, 'SELECT', 'using', 'cow$new', rejectRow(plan)),
-  );
-  unit.function({
-    name: layout.name('on_row'),
-    returns: 'trigger',
-    declare: [`cow$old ${layout.rowType}`, `cow$new ${layout.rowType}`, 'cow$passes boolean'],
-    body: [
-      "IF TG_OP = 'INSERT' THEN",
-      [
-        `cow$new := ${write}('INSERT', NULL, ${layout.row(layout.fieldsOf('NEW'))}, NULL, pg_trigger_depth(), 'statement');`,
-        ...when('cow$new.tableoid IS NULL', 'RETURN NULL;'),
-        ...(table.rowSecurity ? readBack : []),
-        ...when(
-          "TG_ARGV[0] <> 'rows'",
-          `RETURN ROW(${layout.fieldsOf('cow$new').join(', ')})::${layout.object('view')};`,
-        ),
-        'RETURN cow$new;',
-      ],
-      `ELSIF NEW.${UPDATES} IS NULL AND NEW.${DELETES} IS NULL THEN`,
-      [...when(`NEW.${MOVED} IS NOT NULL`, `PERFORM ${notRewritten};`), 'RETURN NULL;'],
-      `ELSIF NEW.${MOVED} THEN`,
-      [
-        `SELECT * INTO STRICT cow$old FROM ${layout.object('rows')} AS latest WHERE ${sameRow} AND latest.${VERSION} IS NOT NULL;`,
-        ...applyAssignments(layout),
-      ],
-      'ELSE',
-      table.rowSecurity ? ['cow$old := ROW(OLD.*);', 'cow$new := ROW(NEW.*);'] : ['cow$old := OLD;', 'cow$new := NEW;'],
-      'END IF;',
-      `RETURN ${write}(CASE WHEN NEW.${DELETES} THEN 'DELETE' ELSE 'UPDATE' END, cow$old, cow$new, NEW.${UPDATES}, pg_trigger_depth(), 'statement');`,
-    ],
-  });
 }

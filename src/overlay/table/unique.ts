@@ -1,8 +1,9 @@
 // Unique and exclusion constraints, checked against production's rows and the session's together.
 
 import { identifier } from '../../quote.js';
+import type { WriteCommand } from '../../rewrite/catalog.js';
 import type { IndexKeyModel, IndexModel, RelationModel } from '../model.js';
-import { type Lines, type Unit, when } from '../unit.js';
+import { ALWAYS, type Lines, type Unit, when } from '../unit.js';
 import { CURRENT_SESSION, differ, type Layout, shownKey } from './layout.js';
 import { isSettledByIndex } from './storage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -11,11 +12,13 @@ export function constrainingIndexes({ indexes }: RelationModel): IndexModel[] {
   return indexes.filter(({ unique, exclusion }) => unique || exclusion);
 }
 
-/** A condition on cow$command, cow$old and cow$new. */
-export function mayHaveChanged({ keys, predicate }: IndexModel): string {
+/** Conditions on cow$old and cow$new, of which one holds if the write may have broken one of the indexes. */
+export function reasonsToCheck(indexes: readonly IndexModel[], command: WriteCommand): string[] {
+  if (command === 'DELETE' || indexes.length === 0) return [];
+  const keys = indexes.flatMap((index) => index.keys);
   const columns = keys.flatMap(({ column }) => column ?? []);
-  if (predicate || columns.length < keys.length) return "cow$command <> 'DELETE'";
-  return `(cow$command = 'INSERT' OR (cow$command = 'UPDATE' AND ${differ(columns, 'cow$old', 'cow$new')}))`;
+  const isComputed = columns.length < keys.length || indexes.some(({ predicate }) => predicate);
+  return [command === 'INSERT' || isComputed ? ALWAYS : differ([...new Set(columns)], 'cow$old', 'cow$new')];
 }
 
 /** A call that finds another row in the way of `row`, and returns it or raises. */
@@ -76,7 +79,7 @@ export function addClashFunction(unit: Unit, plan: TablePlan, index: IndexModel)
         `WHERE ${[...matches, ...(index.predicate ? [index.predicate] : [])].join(' AND ')} AND (${isItself}) IS NOT TRUE;`,
         ...when('NOT FOUND', 'RETURN NULL;'),
         '-- A transaction that is still open may be about to free the value.',
-        `EXIT WHEN ${layout.object('acquire')}(${layout.identityOf('cow$other')}, 'writers', 'wait') = 'seen';`,
+        `EXIT WHEN ${layout.acquire('cow$other', 'writers')} = 'seen';`,
       ],
       'END LOOP;',
       ...when('cow$raises', violate),
@@ -101,6 +104,7 @@ export function addDeferredCheck(unit: Unit, plan: TablePlan, index: IndexModel)
     name: layout.name(`check_${index.oid}`),
     returns: 'trigger',
     traits: definerTraits(plan, true),
+    executors: [],
     declare: [`cow$holder ${layout.rowType}`],
     body: [
       `cow$holder := ${clashOf(layout, index, layout.row(layout.fieldsOf('NEW')), false)};`,

@@ -16,7 +16,6 @@ export function addUpsertFunction(unit: Unit, plan: TablePlan): void {
     (key) => `existing.${key.hidden}`,
     (key) => `cow$stored.${key.hidden}`,
   );
-  const acquire = `${layout.object('acquire')}(${layout.identityOf('cow$stored')}, 'no key update', 'wait')`;
   unit.function({
     name: layout.name('upsert'),
     parameters: [`cow$values ${layout.object('proposals')}`, 'cow$arbiters oid[]', 'cow$since timestamptz'],
@@ -32,7 +31,7 @@ export function addUpsertFunction(unit: Unit, plan: TablePlan): void {
         `${INSERTS} := NOT cow$stored.${MOVED};`,
         ...when(INSERTS, `${ROW} := ROW(cow$stored.*);`, 'EXIT;'),
         ...when('cow$since IS NULL', 'RETURN;'),
-        `CONTINUE WHEN ${acquire} <> 'seen';`,
+        `CONTINUE WHEN ${layout.acquire('cow$stored', 'no key update')} <> 'seen';`,
         ...when(
           `cow$stored.${VERSION} >= cow$since AND ${layout.object('acquire')}(${layout.keys.map((key) => `cow$stored.${key.hidden}`).join(', ')}, NULL, 'key share', 'wait') = 'own'`,
           `RAISE cardinality_violation USING MESSAGE = ${literal('ON CONFLICT DO UPDATE command cannot affect row a second time')},`,

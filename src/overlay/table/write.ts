@@ -2,13 +2,23 @@
 
 import { identifier, literal } from '../../quote.js';
 import { type Lines, type Unit, when } from '../unit.js';
+import { byCommand, writeParameters } from './commands.js';
 import type { Layout } from './layout.js';
 import { enforce, rejectRow } from './policies.js';
-import { fireBeforeRow } from './stage.js';
+import { commandsWithTriggers, fireBeforeRow } from './stage.js';
 import type { TablePlan } from './table-plan.js';
 
-export function writeParameters({ rowType }: Layout): string[] {
-  return ['cow$command text', `cow$old ${rowType}`, `cow$new ${rowType}`, 'cow$assigned text[]', 'cow$level integer'];
+/** Whether any of the app's own code decides about a row before it is stored. */
+export function runsAppCode(plan: TablePlan): boolean {
+  const { layout, table } = plan;
+  return (
+    layout.isPartitioned ||
+    table.bound !== null ||
+    table.rowSecurity ||
+    table.checks.length > 0 ||
+    table.columns.some(({ generated }) => generated) ||
+    commandsWithTriggers(plan, 'before row').length > 0
+  );
 }
 
 /**
@@ -56,7 +66,7 @@ export function checkAndStore(plan: TablePlan): Lines {
       ({ name, expression }) => `cow$new.${identifier(name)} := ${layout.evaluate(expression ?? 'NULL', 'cow$new')};`,
     );
   return [
-    ...fireBeforeRow(plan),
+    ...byCommand((command) => fireBeforeRow(plan, command)),
     ...when("cow$command <> 'DELETE'", ...generated),
     ...newRowPolicies(plan),
     ...when("cow$command <> 'DELETE'", ...constraints(plan)),
@@ -65,19 +75,26 @@ export function checkAndStore(plan: TablePlan): Lines {
   ];
 }
 
-function constraints(plan: TablePlan): Lines {
-  const { layout, table } = plan;
-  const failingRow = failingRowOf(layout);
-  const notNull = table.columns
-    .filter((column) => column.notNull)
-    .flatMap(({ name }) => {
+export function checkNotNull(layout: Layout): Lines {
+  const { table } = layout;
+  const required = table.columns.filter(({ notNull }) => notNull).map(({ name }) => name);
+  const field = (name: string): string => `cow$new.${identifier(name)}`;
+  return when(
+    `NOT ROW(${required.map(field).join(', ')}) IS NOT NULL`,
+    ...required.flatMap((name) => {
       const message = `null value in column "${name}" of relation "${table.name}" violates not-null constraint`;
       // IS NULL would also hold for a composite value whose fields are all NULL.
       return when(
-        `num_nulls(cow$new.${identifier(name)}) = 1`,
-        layout.violate('23502', message, failingRow, { column: name }),
+        `num_nulls(${field(name)}) = 1`,
+        layout.violate('23502', message, failingRowOf(layout), { column: name }),
       );
-    });
+    }),
+  );
+}
+
+function constraints(plan: TablePlan): Lines {
+  const { layout, table } = plan;
+  const failingRow = failingRowOf(layout);
   const checks = table.checks.flatMap(({ name, expression }) => {
     const message = `new row for relation "${table.name}" violates check constraint "${name}"`;
     return when(
@@ -85,7 +102,7 @@ function constraints(plan: TablePlan): Lines {
       layout.violate('23514', message, failingRow, { constraint: name }),
     );
   });
-  return [...notNull, ...checks, ...checkBound(layout)];
+  return [...checkNotNull(layout), ...checks, ...checkBound(layout)];
 }
 
 export function checkBound(layout: Layout): Lines {

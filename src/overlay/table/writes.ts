@@ -1,10 +1,10 @@
 import { holders } from '../grants.js';
 import { Unit, unitKey } from '../unit.js';
 import { addReferenceCheck, addReferentialActions } from './foreign-keys.js';
-import { addJournalFunction } from './journal.js';
+import { addJournal } from './journal.js';
 import { CURRENT_SESSION } from './layout.js';
 import { addRoutingFunctions } from './partitions.js';
-import { addAcquireFunction, addLockFunction } from './row-lock.js';
+import { addAcquireFunction, addLatestFunction } from './row-lock.js';
 import { addConstraintTrigger, addStage, hasStage } from './stage.js';
 import { addStoreFunction } from './store.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -22,12 +22,12 @@ export function writesUnit(plan: TablePlan): Unit {
   const { layout, table } = plan;
   const unit = new Unit(unitKey('writes', table), plan.owner);
   unit.dependsOn.add(unitKey('reads', table));
-  addJournalFunction(unit, layout);
+  addJournal(unit, plan);
   addFailingRowFunction(unit, layout);
   if (hasStage(plan)) addStage(unit, plan);
   if (layout.isPartitioned) addRoutingFunctions(unit, plan);
   else addStorageFunctions(unit, plan);
-  addLockFunction(unit, table, layout);
+  addLatestFunction(unit, table, layout);
   addTargets(unit, plan);
   addUpsertFunction(unit, plan);
   addTruncateFunction(unit, plan);

@@ -1,0 +1,69 @@
+// To hide the rows that a session has written, the planner either probes for each row or first hashes all of the
+// session's keys. It chooses without regard to LIMIT, and by the size of the average session. So where the statement
+// shows that it takes few rows, the rewriter chooses for it. Both ways give the same rows.
+
+import type { Node, SelectStmt } from 'libpg-query';
+import type { Context, Range } from './context.js';
+import { isAggregate } from './function-call.js';
+import { as, descend, each, findAll, names, partsOf } from './nodes.js';
+
+/** Past this many rows a hash may well be quicker. A parameter is taken to be a page's size. */
+const FEW = 1000;
+
+export function takesFewRows(context: Context, select: SelectStmt, range: Range): boolean {
+  const { relation } = range;
+  if (relation?.kind !== 'table' || relation.rowSecurity) return false;
+  const columnOf = (node: Node | undefined): string | undefined => {
+    const reference = as(node, 'ColumnRef');
+    const { qualifiers = [], column = '' } = reference ? partsOf(reference) : {};
+    if ((qualifiers.at(-1) ?? range.name) !== range.name) return undefined;
+    return relation.columns[range.columns.indexOf(column)]?.name;
+  };
+  const fixed = new Set(equalities(select.whereClause).map(columnOf));
+  if (relation.uniqueIndexes.some(({ plainColumns }) => plainColumns?.every((column) => fixed.has(column))))
+    return true;
+
+  const isInIndexOrder = (node: Node | undefined): boolean => {
+    const column = columnOf(node);
+    return column !== undefined && relation.orders.some((order) => order.find((key) => !fixed.has(key)) === column);
+  };
+  if (select.groupClause || select.distinctClause) return false;
+  const calls = callsOverAllRows(context, select);
+  if (calls.length > 0) return calls.every((call) => isInIndexOrder(argumentOfExtreme(call)));
+  const [order] = each(select.sortClause, 'SortBy');
+  return hasSmallLimit(select) && (!order || isInIndexOrder(order.node));
+}
+
+/** What the condition sets equal to a value that is the same for every row. */
+function equalities(condition: Node | undefined): Node[] {
+  const junction = as(condition, 'BoolExpr');
+  if (junction?.boolop === 'AND_EXPR') return (junction.args ?? []).flatMap(equalities);
+  const { kind, name, lexpr, rexpr } = as(condition, 'A_Expr') ?? {};
+  if (kind !== 'AEXPR_OP' || names(name).at(-1) !== '=' || !lexpr || !rexpr) return [];
+  const isConstant = (node: Node): boolean => findAll(node, 'ColumnRef').length === 0;
+  return [...(isConstant(rexpr) ? [lexpr] : []), ...(isConstant(lexpr) ? [rexpr] : [])];
+}
+
+function callsOverAllRows(context: Context, { targetList, havingClause }: SelectStmt): Node[] {
+  const calls: Node[] = [];
+  descend([targetList, havingClause], (node) => {
+    if (isAggregate(context, node) || as(node, 'FuncCall')?.over) calls.push(node);
+    return !('SubLink' in node);
+  });
+  return calls;
+}
+
+/** PostgreSQL answers min and max from the end of an index. */
+function argumentOfExtreme(node: Node): Node | undefined {
+  const { funcname, args, over, agg_filter: filter } = as(node, 'FuncCall') ?? {};
+  return ['min', 'max'].includes(names(funcname).at(-1) ?? '') && !over && !filter ? args?.[0] : undefined;
+}
+
+function hasSmallLimit({ limitCount, limitOffset }: SelectStmt): boolean {
+  const rows = (node: Node | undefined): number => {
+    if (!node || 'ParamRef' in node) return 0;
+    const integer = as(node, 'A_Const')?.ival;
+    return integer ? (integer.ival ?? 0) : Number.POSITIVE_INFINITY;
+  };
+  return limitCount !== undefined && rows(limitCount) + rows(limitOffset) <= FEW;
+}
