@@ -69,7 +69,7 @@ END $$;
 CREATE OR REPLACE FUNCTION cow.operation_id() RETURNS uuid
 LANGUAGE sql STABLE
 RETURN coalesce(nullif(left(current_setting('cow.labelling', true), 36), ''),
-                md5(concat(pg_current_xact_id(), date_part('epoch', now()), current_setting('cow.token'))))::uuid;
+                encode(xid8send(pg_current_xact_id()) || timestamptz_send(now()), 'hex'))::uuid;
 
 CREATE OR REPLACE FUNCTION cow.binding() RETURNS text
 LANGUAGE sql STABLE

@@ -12,6 +12,18 @@ interface Series {
   readonly errors: Counter.Internal;
   readonly operations: Counter.Internal;
   readonly latency: Histogram.Internal<'session'>;
+  /** Each update of a labelled series costs as much as relaying a message, so they are made in batches. */
+  readonly pendingSeconds: number[];
+  pendingOperations: number;
+}
+
+const PENDING_STATEMENTS = 256;
+
+function countPending(series: Series): void {
+  series.operations.inc(series.pendingOperations);
+  series.pendingOperations = 0;
+  series.statements.inc(series.pendingSeconds.length);
+  for (const seconds of series.pendingSeconds.splice(0)) series.latency.observe(seconds);
 }
 
 // These describe the process, and can be neither stopped nor started twice, so every sidecar in it shares them.
@@ -81,9 +93,8 @@ export class Metrics {
 
   statement(session: string, { error, milliseconds }: Statement): void {
     const series = this.#seriesOf(session);
-    series.statements.inc();
-    series.latency.observe(milliseconds / 1000);
     if (error) series.errors.inc();
+    if (series.pendingSeconds.push(milliseconds / 1000) >= PENDING_STATEMENTS) countPending(series);
   }
 
   boundary({ session, operationId, label }: OperationPiece): void {
@@ -91,7 +102,7 @@ export class Metrics {
       if (this.#countedOperations.get(operationId)) return;
       this.#countedOperations.set(operationId, true);
     }
-    this.#seriesOf(session).operations.inc();
+    this.#seriesOf(session).pendingOperations++;
   }
 
   async scrape(): Promise<string> {
@@ -100,6 +111,7 @@ export class Metrics {
       listScores(this.db, this.maxSessions),
       longestWaitSeconds(this.db),
     ]).catch(() => undefined);
+    for (const series of this.#series.values()) countPending(series);
     const [writes = [], scores = [], wait = 0] = stored ?? [];
     for (const gauge of [this.#connections, this.#rowsWritten, ...Object.values(this.#scores)]) gauge.reset();
     for (const session of this.#series.keys()) this.#connections.set({ session }, this.#connected.get(session) ?? 0);
@@ -125,6 +137,8 @@ export class Metrics {
       errors: this.#errors.labels({ session }),
       operations: this.#operations.labels({ session }),
       latency: this.#latency.labels({ session }),
+      pendingSeconds: [],
+      pendingOperations: 0,
     };
     // Prometheus sees no increase in a counter that appears with its first event.
     for (const counter of [series.statements, series.errors, series.operations]) counter.inc(0);

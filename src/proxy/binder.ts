@@ -24,6 +24,8 @@ export class Binder {
   private enforced = false;
   /** Where each naming led when this transaction first used it. */
   private places: { naming: Naming; place: Place }[] = [];
+  /** The directory's era in which the present place was found to be current. */
+  private era: object | undefined;
   private trace: Labelling | undefined;
   /** The settings that a pinned connection must have put back. */
   private strayed: Assignment[] = [];
@@ -44,7 +46,8 @@ export class Binder {
   isSettled(trace: string | undefined): boolean {
     const { state } = this;
     if (!this.enforced || state.inDoubt || state.provisional || trace !== this.trace?.seed) return false;
-    return !this.naming || !this.pipeline.mayBeIdle;
+    const { era } = this.context.options.directory;
+    return !this.naming || !this.pipeline.mayBeIdle || (era !== undefined && era === this.era);
   }
 
   /** Comes before each message that holds or runs a statement. `trace` is the trace id in its comment. */
@@ -133,17 +136,20 @@ export class Binder {
   /** A lane that moves, or a session that is discarded and made anew, takes effect only between transactions. */
   private *locate(naming: Naming): Task<Place> {
     const { pipeline } = this;
-    const kept = this.places.find((entry) => sameNaming(entry.naming, naming));
+    const { era } = this.context.options.directory;
+    this.era = undefined;
+    let kept = this.places.find((entry) => sameNaming(entry.naming, naming));
     if (kept && !pipeline.mayBeIdle) return kept.place;
     const place = yield* this.lookUp(naming);
     if (!kept) {
-      this.places.push({ naming, place });
-      return place;
-    }
-    if (!samePlace(place, kept.place)) {
+      kept = { naming, place };
+      this.places.push(kept);
+    } else if (!samePlace(place, kept.place)) {
       yield* pipeline.quiesce();
-      if (pipeline.idle) kept.place = place;
+      if (!pipeline.idle) return kept.place;
+      kept.place = place;
     }
+    if (place.kind === 'session') this.era = era;
     return kept.place;
   }
 

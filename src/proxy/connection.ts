@@ -5,6 +5,7 @@ import { UTF8 } from '../wire/encoding.js';
 import { FrameReader } from '../wire/frames.js';
 import { admit } from './admission.js';
 import { AuthenticationRelay } from './authentication.js';
+import { onChunks } from './chunks.js';
 import type { Context } from './context.js';
 import { asFatal, Fatal, INTERNAL_ERROR, SHUTTING_DOWN } from './fatal.js';
 import { Negotiation } from './negotiation.js';
@@ -132,8 +133,9 @@ export class Connection {
     this.link = { client, server, parts, authentication, relay };
 
     this.state = 'authenticating';
+    server.send(admission.startup);
     for (const peer of [client, server]) {
-      peer.socket.on('data', (chunk: Buffer) => {
+      onChunks(peer.socket, (chunk) => {
         if (this.state === 'closing') return;
         peer.frames.push(chunk);
         this.pump();
@@ -141,7 +143,6 @@ export class Connection {
       peer.socket.on('drain', () => this.pump()).on('end', () => this.pump());
     }
     socket.on('close', () => this.close());
-    server.send(admission.startup);
     this.pump();
   }
 

@@ -4,17 +4,11 @@ import { closeStatement, parse, readBind, readExecute, readParse, readTarget } f
 import { Description } from './description.js';
 import type { Parts } from './parts.js';
 import { OWN_NAME } from './pipeline.js';
-import type { Prepared } from './prepared.js';
+import type { Ready } from './prepared.js';
 import { PORTAL_LEFT_BEHIND } from './refusals.js';
 import { Request, type Step, sqlOf } from './request.js';
 import { NO_SQL } from './source.js';
 import type { Task } from './task.js';
-
-/** A prepared statement that is ready to be bound or described. */
-interface Ready {
-  readonly statement: Prepared | undefined;
-  readonly step: Step | undefined;
-}
 
 interface Portal extends Ready {
   /** The session that it was bound in. */
@@ -44,10 +38,10 @@ export class ExtendedQuery {
   *bind(frame: Frame): Task {
     const { pipeline, binder, planner, prepared, recorder, state } = this.parts;
     const { portal, statement: name } = readBind(frame);
-    let statement = prepared.untouched(name);
-    let step: Step | undefined;
-    if (!statement || !binder.isSettled(statement.source.trace)) ({ statement, step } = yield* this.ready(name));
-    step &&= planner.alone(step);
+    let ready = prepared.unchanged(name);
+    if (!ready || !binder.isSettled(ready.statement?.source.trace)) ready = yield* this.ready(name);
+    const { statement } = ready;
+    const step = ready.step && planner.alone(ready.step);
     if (step?.plan?.refusal) this.fail(step);
     if (step) step.parameters = recorder.parametersOf(frame, state.encoding);
     this.portals.set(portal, { statement, step, token: binder.binding.token });

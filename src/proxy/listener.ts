@@ -3,6 +3,7 @@ import net from 'node:net';
 import tls from 'node:tls';
 import { CowproxyError } from '../errors.js';
 import { loadParser } from '../rewrite/index.js';
+import { ChunkSocket } from './chunks.js';
 import { Connection, type Owner } from './connection.js';
 import type { Context } from './context.js';
 import { SHUTTING_DOWN } from './fatal.js';
@@ -41,10 +42,10 @@ class Listener implements RunningProxy, Owner {
 
   constructor(private readonly context: Context) {
     // A client may send its last statements and close its half without waiting for the answers.
-    this.server = net.createServer({ ...KEEPALIVE, allowHalfOpen: true }, (socket) => {
-      this.open.add(new Connection(ignoringErrors(socket), context, this));
+    this.server = net.createServer({ ...KEEPALIVE, allowHalfOpen: true, pauseOnConnect: true }, (socket) => {
+      if (this.open.size >= context.limits.connections + SPARE_SOCKETS) socket.destroy();
+      else this.open.add(new Connection(ignoringErrors(ChunkSocket.adopt(socket)), context, this));
     });
-    this.server.maxConnections = context.limits.connections + SPARE_SOCKETS;
   }
 
   get connections(): number {

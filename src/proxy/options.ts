@@ -18,6 +18,8 @@ export interface LaneTarget {
  * without a promise whenever it can. It throws or rejects with a CowproxyError if the name cannot be bound.
  */
 export interface BindingDirectory {
+  /** Stays the same object for as long as no answer changes. Absent while that cannot be known. */
+  readonly era: object | undefined;
   sessionId(name: string): string | Promise<string>;
   lane(name: string): LaneTarget | Promise<LaneTarget>;
 }

@@ -63,6 +63,15 @@ export class Planner {
     return { sql, plan, binding: binder.binding, effects, command };
   }
 
+  /** Whether `step` would give this one again. Asking costs far less than starting a task. */
+  stands({ sql, plan, binding, effects }: Step): boolean {
+    const { watcher } = this.context.options;
+    const { binder } = this;
+    if (binding !== binder.binding || binder.objection || watcher.rebuilding || this.objectionTo(sql)) return false;
+    const isFixed = !plan?.incomplete && (effects.bindsTo ?? effects.executes) === undefined;
+    return isFixed && plan === sql.plan(watcher.catalog, this.state.environment);
+  }
+
   /** A step that is about to run by itself. The block that LOCK TABLE becomes would not ask for a transaction. */
   alone(step: Step): Step {
     const misplaced = step.command === 'LOCK TABLE' && this.pipeline.idle;

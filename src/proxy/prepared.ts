@@ -19,6 +19,14 @@ export interface Prepared {
   readonly meaning: object;
   /** The text that the server holds under its name. Absent if the server holds nothing. */
   readonly held: string | undefined;
+  /** What running it last came to. */
+  lastStep?: Step | undefined;
+}
+
+/** A prepared statement that is ready to be bound or described. There is no step if it goes to production unread. */
+export interface Ready {
+  readonly statement: Prepared | undefined;
+  readonly step: Step | undefined;
 }
 
 /**
@@ -46,12 +54,14 @@ export class PreparedStatements {
     return this.statements.get(name);
   }
 
-  /** The statement, if it can go to production as the server holds it. */
-  untouched(name: Raw): Prepared | undefined {
-    const prepared = this.statements.get(name);
-    if (!prepared || this.unconfirmed.size > 0) return undefined;
-    const { source, held, description } = prepared;
-    return held === source.text && this.planner.passes(source) && !description.outdated ? prepared : undefined;
+  /** The statement, if it can run as the server holds it and `refresh` would do nothing. */
+  unchanged(name: Raw): Ready | undefined {
+    const statement = this.statements.get(name);
+    if (!statement || this.unconfirmed.size > 0 || statement.description.outdated) return undefined;
+    const { source, held, lastStep } = statement;
+    if (this.planner.passes(source)) return held === source.text ? { statement, step: undefined } : undefined;
+    if (!lastStep?.plan || lastStep.plan.sql !== held || !this.planner.stands(lastStep)) return undefined;
+    return { statement, step: { ...lastStep, parameters: undefined, record: undefined } };
   }
 
   /** Takes a statement to be prepared, or closed, by the message that carries the returned change. */
@@ -81,6 +91,7 @@ export class PreparedStatements {
       if (prepared.meaning !== planner.meaning) yield* description.verify(pipeline, name);
     }
     if (description.outdated) return planner.refused(declaration ?? source.whole, refusals.RESULT_TYPE_CHANGED);
+    if (!declaration) prepared.lastStep = step;
     if (!declaration || !step) return step;
     return { ...step, effects: { ...step.effects, prepares: undefined }, command: step.plan?.command };
   }

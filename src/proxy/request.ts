@@ -36,9 +36,9 @@ export interface Step {
   /** For EXECUTE, this and `command` come from the statement that it runs. */
   readonly effects: Effects;
   readonly command: string | undefined;
-  parameters?: readonly Value[];
+  parameters?: readonly Value[] | undefined;
   /** Its record, which each further Execute of a suspended portal adds to. */
-  record?: { -readonly [Key in keyof Statement]: Statement[Key] };
+  record?: { -readonly [Key in keyof Statement]: Statement[Key] } | undefined;
 }
 
 /** What the server is sent for a step. */

@@ -6,6 +6,7 @@ import { parse, toClientConfig } from 'pg-connection-string';
 import { serialize } from 'pg-protocol';
 import { CowproxyError } from '../errors.js';
 import { ALPN_PROTOCOL } from '../wire/startup.js';
+import { ChunkSocket } from './chunks.js';
 import { Fatal } from './fatal.js';
 import { event, ignoringErrors, readBytes } from './sockets.js';
 
@@ -53,8 +54,8 @@ export class Upstream {
   async connect(signal: AbortSignal): Promise<net.Socket> {
     const { host, port } = this;
     const local = path.isAbsolute(host);
-    const address = local ? { path: path.join(host, `.s.PGSQL.${port}`) } : { host, port, ...KEEPALIVE };
-    const socket = ignoringErrors(net.connect({ ...address, signal }));
+    const address = local ? { path: path.join(host, `.s.PGSQL.${port}`) } : { host, port };
+    const socket = ignoringErrors(new ChunkSocket({ ...KEEPALIVE, signal }).connect(address));
     try {
       await event(socket, 'connect');
       return local || this.sslMode === 'disable' ? socket : await this.secure(socket);

@@ -48,6 +48,8 @@ class Lookups<T extends {}> {
  * epoch.ts), and from the database otherwise. Both methods reject with a `CowproxyError` for a name that cannot be bound.
  */
 export class BindingDirectory {
+  /** Stays the same object for as long as no answer changes. Absent while nothing is cached. */
+  era: object | undefined;
   readonly #sessions: Lookups<string>;
   readonly #lanes: Lookups<LaneBinding>;
   readonly #closing = new AbortController();
@@ -83,6 +85,7 @@ export class BindingDirectory {
   }
 
   #reset(caching: boolean): void {
+    this.era = caching ? {} : undefined;
     this.#sessions.reset(caching);
     this.#lanes.reset(caching);
   }

@@ -16,13 +16,23 @@ import {
 export const STATEMENTS_PER_OPERATION = 1000;
 /** Past this a session records only transactions that wrote or failed, and past twice this, none. */
 export const STATEMENTS_PER_SESSION = 10_000;
-/** The same for one batch, so that a burst of reads does not become a burst of writes to production's server. */
-export const STATEMENTS_PER_BATCH = 250;
+/** The same for a burst, so that a flood of reads does not become a flood of writes to production's server. */
+export const STATEMENTS_PER_BURST = 1000;
+/** How quickly a session recovers from a burst. */
+export const STATEMENTS_PER_SECOND = 250;
 const REMEMBERED = 10_000;
 
 interface OpenOperation extends SeenOperation {
   readonly statements: Statement[];
   omittedStatements: number;
+}
+
+/** How many statements a session has had recorded. */
+interface Usage {
+  total: number;
+  /** Those that time has not yet made up for, as of `at`. */
+  burst: number;
+  at: number;
 }
 
 class Batch {
@@ -37,7 +47,7 @@ class Batch {
  * statements out of a report, and nothing else: writes are in the journal, and the worker's sweep finds their score.
  */
 export class BoundaryRecorder {
-  readonly #recordedBySession = new LRUCache<string, number>({ max: REMEMBERED });
+  readonly #usage = new LRUCache<string, Usage>({ max: REMEMBERED });
   readonly #recordedByOperation = new LRUCache<string, number>({ max: REMEMBERED });
   #batch = new Batch();
   #timer: NodeJS.Timeout | undefined;
@@ -50,14 +60,13 @@ export class BoundaryRecorder {
 
   add(piece: OperationPiece): void {
     const { recorded, written } = this.#batch;
-    const total = this.#recordedBySession.get(piece.sessionId) ?? 0;
-    const telling = piece.wrote || piece.statements.some((statement) => statement.error);
-    const inBatch = recorded.get(piece.sessionId) ?? 0;
-    const factor = telling ? 2 : 1;
-    const cost =
-      total < STATEMENTS_PER_SESSION * factor && inBatch < STATEMENTS_PER_BATCH * factor ? this.#record(piece) : 0;
-    if (cost > 0) this.#recordedBySession.set(piece.sessionId, total + cost);
-    recorded.set(piece.sessionId, inBatch + cost);
+    const usage = this.#usageOf(piece.sessionId);
+    const factor = piece.wrote || piece.statements.some((statement) => statement.error) ? 2 : 1;
+    const hasRoom = usage.total < STATEMENTS_PER_SESSION * factor && usage.burst < STATEMENTS_PER_BURST * factor;
+    const cost = hasRoom ? this.#record(piece) : 0;
+    usage.total += cost;
+    usage.burst += cost;
+    recorded.set(piece.sessionId, (recorded.get(piece.sessionId) ?? 0) + cost);
     if (piece.wrote) written.add(piece.sessionId);
     this.#timer ??= setTimeout(() => this.flush(), ACTIVITY_BATCH_MILLISECONDS);
   }
@@ -75,6 +84,18 @@ export class BoundaryRecorder {
       );
     });
     return this.#stored;
+  }
+
+  #usageOf(sessionId: string): Usage {
+    const now = Date.now();
+    let usage = this.#usage.get(sessionId);
+    if (!usage) {
+      usage = { total: 0, burst: 0, at: now };
+      this.#usage.set(sessionId, usage);
+    }
+    usage.burst = Math.max(0, usage.burst - (Math.max(0, now - usage.at) / 1000) * STATEMENTS_PER_SECOND);
+    usage.at = now;
+    return usage;
   }
 
   /** Returns how much of the session's allowance it used. A new row counts even if it holds no statement. */
@@ -107,6 +128,6 @@ export class BoundaryRecorder {
       return totals;
     });
     // The database's totals include other proxies, and this one before a restart.
-    for (const [id, total] of totals) this.#recordedBySession.set(id, total + (this.#batch.recorded.get(id) ?? 0));
+    for (const [id, total] of totals) this.#usageOf(id).total = total + (this.#batch.recorded.get(id) ?? 0);
   }
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { createSession, findSessionId, installJobQueue, loadRecording, sealSession } from '../../src/store/index.js';
 import {
   BoundaryRecorder,
-  STATEMENTS_PER_BATCH,
+  STATEMENTS_PER_BURST,
   STATEMENTS_PER_OPERATION,
+  STATEMENTS_PER_SECOND,
   STATEMENTS_PER_SESSION,
 } from '../../src/worker/boundaries.js';
 import { value } from '../support/database.js';
@@ -42,18 +43,24 @@ test('a flood of reads stops being recorded, also after a restart, but a write s
   const piece = await piecesOf('flood');
   const statements = Array(10).fill(READ);
   const recorder = newRecorder();
-  const burst = () => {
-    for (let n = 0; n < STATEMENTS_PER_BATCH; n++) recorder.add(piece({ statements }));
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const burst = (secondsLater = STATEMENTS_PER_BURST / STATEMENTS_PER_SECOND) => {
+    vi.setSystemTime(Date.now() + secondsLater * 1000);
+    for (let n = 0; n < STATEMENTS_PER_BURST; n++) recorder.add(piece({ statements }));
     return recorder.flush();
   };
   await burst();
-  expect(await operationsOf('flood')).toHaveLength(STATEMENTS_PER_BATCH / 10);
-  for (let n = 0; n < STATEMENTS_PER_SESSION / STATEMENTS_PER_BATCH; n++) await burst();
+  expect(await operationsOf('flood')).toHaveLength(STATEMENTS_PER_BURST / 10);
+  await burst(1);
+  expect(await operationsOf('flood')).toHaveLength((STATEMENTS_PER_BURST + STATEMENTS_PER_SECOND) / 10);
+  for (let n = 0; n < STATEMENTS_PER_SESSION / STATEMENTS_PER_BURST; n++) await burst();
   expect(await operationsOf('flood')).toHaveLength(STATEMENTS_PER_SESSION / 10);
 
   // A new proxy learns of the session's total from its first batch.
   const restarted = newRecorder();
   for (const fields of [{}, {}, {}, { wrote: true, label: 'write' }]) {
+    vi.setSystemTime(Date.now() + 1);
     restarted.add(piece(fields));
     await restarted.flush();
   }
@@ -66,7 +73,7 @@ test('the pieces of a labelled operation join across batches, up to a limit', as
   const labelling = { operationId: randomUUID(), label: 'sync', statements: Array(600).fill(READ) };
   const recorder = newRecorder();
   for (const _ of [1, 2, 3]) {
-    recorder.add(piece(labelling));
+    recorder.add(piece({ ...labelling, wrote: true }));
     await recorder.flush();
   }
   const [operation, ...others] = await operationsOf('long');
