@@ -8,6 +8,7 @@ import { findTwins } from './find-twins.js';
 import type { Model, RelationModel } from './model.js';
 import type { Twin } from './routine-twin.js';
 import type { Limits } from './support.js';
+import { quickKeyOf } from './table/by-key.js';
 import { defaultOf } from './table/defaults.js';
 import { triggerNames } from './table/foreign-keys.js';
 import { Layout } from './table/layout.js';
@@ -119,6 +120,9 @@ class RelationDescriber {
     const referrers = [...new Set([oid, table.root, ...table.leaves])].flatMap(
       (referenced) => this.referrers.get(referenced) ?? [],
     );
+    const layout = new Layout(table, this.model);
+    const quickKey = quickKeyOf(layout);
+    const columns = table.columns.map((column) => this.column(column));
     return {
       kind: 'table',
       oid,
@@ -127,8 +131,9 @@ class RelationDescriber {
       hasHeirs,
       rowSecurity,
       readOnly,
-      columns: table.columns.map((column) => this.column(column)),
-      keyCount: readOnly ? 0 : new Layout(table, this.model).keys.length,
+      columns,
+      keyCount: readOnly ? 0 : layout.keys.length,
+      quickKey: columns.find((column) => column.name === quickKey?.name),
       primaryKey: primaryKey.map(({ column }) => column ?? ''),
       uniqueIndexes: constrainingIndexes(table).map(({ id, constraint, exclusion, predicate, keys }) => {
         const columns = keys.flatMap(({ column }) => column ?? []);

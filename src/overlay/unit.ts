@@ -95,6 +95,10 @@ export class Unit {
     this.restrict(target, executors, spec.owner ?? this.owner);
   }
 
+  trigger(name: string, event: string, relation: string, each: 'ROW' | 'STATEMENT', call: string): void {
+    this.add(`CREATE TRIGGER ${name} ${event} ON ${relation} FOR EACH ${each} EXECUTE FUNCTION ${call}`);
+  }
+
   restrict(routine: string, executors: readonly Role[], owner: string | undefined): void {
     if (owner) this.add(`ALTER ROUTINE ${routine} OWNER TO ${identifier(owner)}`);
     if (!executors.includes(null)) this.add(`REVOKE ALL ON ROUTINE ${routine} FROM PUBLIC`);

@@ -166,7 +166,8 @@ export class Replies {
     const { step } = request;
     const refusal = step?.plan?.refusal;
     if (!step || !refusal || !fields.M?.includes(REFUSAL_MARK)) {
-      return this.reposition(restoreError(fields, this.parts.context.options.watcher.catalog), request);
+      const restored = restoreError(fields, this.parts.context.options.watcher.catalog, step?.command);
+      return this.reposition(restored, request);
     }
     const { code, message, detail, hint, position } = refusal;
     const P = position === undefined ? undefined : String(step.sql.offset + position);

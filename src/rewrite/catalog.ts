@@ -40,6 +40,8 @@ interface Overlay extends Named {
 export interface OverlaidTable extends Overlay {
   readonly kind: 'table';
   readonly primaryKey: readonly string[];
+  /** Its one key column, if the overlay offers writes by key. */
+  readonly quickKey: Column | undefined;
   readonly uniqueIndexes: readonly UniqueIndex[];
   /** The columns of each B-tree index that covers all rows, with '' for an expression. */
   readonly orders: readonly (readonly string[])[];

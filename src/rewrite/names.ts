@@ -24,11 +24,13 @@ export type Part =
   | 'visible' // view: for INSERT … RETURNING, whose rows must pass the SELECT policies
   | 'proposals' // view: turns the values of an upsert into rows
   | 'sink' // view of one blank row: carries out what an upsert or MERGE decided
+  | 'by_key' // view: stores what UPDATE or DELETE makes of the row that `take` locked
   | 'journal' // view: lets the table's owner append to the journal
   | 'stage' // table: rows pass through it to fire the app's triggers
   | 'typed' // function: `view` with the relation's own row type
   | 'acquire'
   | 'latest'
+  | 'take'
   | 'write'
   | 'store'
   | 'as_text'
@@ -38,6 +40,7 @@ export type Part =
   | 'fire'
   | 'on_insert'
   | 'on_update'
+  | 'on_key'
   | 'on_sink'
   | `${'view' | 'lookup' | 'rows'}_source`
   | `${'index' | 'check' | 'action'}_${number}`;
@@ -86,7 +89,7 @@ export const DELETES = hidden('delete');
 /** Another transaction changed the row after the statement began. */
 export const MOVED = hidden('moved');
 
-/** On `sink`: the row to update or delete, or the one that an upsert has inserted. */
+/** On `sink` and `by_key`: the row to update or delete, or the one that an upsert has inserted. */
 export const ROW = hidden('row');
 
 export const SYSTEM_COLUMNS = ['ctid', 'xmin', 'xmax', 'tableoid'];

@@ -6,11 +6,16 @@ import { OWN_SCHEMAS, stem } from './names.js';
 /** The fields of an ErrorResponse or NoticeResponse, by their one-letter codes. */
 export type ErrorFields = Readonly<Record<string, string>>;
 
+const READ_ONLY_TRANSACTION = '25006';
 const OWN_SCHEMA = new RegExp(OWN_SCHEMAS);
 const OWN_QUALIFIER = /\bcow_(overlay|twins_\d+)\./g;
 const OWN_FRAME = /cow_overlay|\bcow\.|cow\$|\$\d+_[a-z_]+\d*"?\(/;
 
-export function restoreError(fields: ErrorFields, catalog: Catalog): ErrorFields {
+/** `command` is what the client wrote, if the rewriter made another command of it. */
+export function restoreError(fields: ErrorFields, catalog: Catalog, command?: string): ErrorFields {
+  if (command && fields.C === READ_ONLY_TRANSACTION && fields.M && !fields.W) {
+    return { ...fields, M: fields.M.replace(/\b(?:INSERT|UPDATE)\b/, command.replace(/ 0$/, '')) };
+  }
   if (!Object.values(fields).some((text) => /cow|\$\d/.test(text))) return fields;
   const restored: Record<string, string> = { ...fields };
   for (const code of ['M', 'D', 'H', 't', 'c', 'n', 'W']) {

@@ -62,6 +62,10 @@ function versionAliases(clause: ReturningClause | undefined, ranges: readonly Ra
   );
 }
 
+export function usesOldOrNew(clause: ReturningClause | undefined, ranges: readonly Range[]): boolean {
+  return versionAliases(clause, ranges).length > 0;
+}
+
 /** These statements become an UPDATE, whose OLD and NEW are not theirs. */
 export function refuseOldAndNew(
   context: Context,
@@ -71,6 +75,6 @@ export function refuseOldAndNew(
 ): void {
   // In a trigger function, OLD and NEW are the trigger's.
   if (context.options.inRoutine && !clause?.options) return;
-  if (versionAliases(clause, ranges).length === 0) return;
+  if (!usesOldOrNew(clause, ranges)) return;
   unsupported(`use RETURNING OLD or NEW with ${construct}`, 'Return the plain columns, or read the row first.');
 }

@@ -4,6 +4,7 @@
 import type { DeleteStmt, Node, RangeVar, ReturningClause, UpdateStmt, WithClause } from 'libpg-query';
 import { identifier, literal } from '../quote.js';
 import { type Assignment, assignedNames, assignmentsOf, typedValue } from './assignments.js';
+import { changeByKey } from './by-key.js';
 import type { Overlaid, WriteCommand } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
@@ -18,7 +19,7 @@ import { type Fragment, list, sql } from './splice.js';
 import { lost } from './tokens.js';
 import { reportCommand, visit, visitWith } from './visit.js';
 
-interface Change {
+export interface Change {
   readonly relation?: RangeVar;
   readonly withClause?: WithClause;
   readonly targetList?: Node[];
@@ -57,10 +58,7 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
     replaceTable(context, target, overlay(relation, 'view'));
     return;
   }
-  if (command === 'DELETE') {
-    refuseOldAndNew(context, body.returningClause, [target, ...others], command);
-    reportCommand(context, outer, command);
-  }
+  if (command === 'DELETE') refuseOldAndNew(context, body.returningClause, [target, ...others], command);
 
   const { tokens, source } = context;
   const name = context.spanOf(table);
@@ -74,11 +72,16 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const condition = cursor ? atPosition(cursor, relation, target.alias) : clauses.where && source.text(clauses.where);
   const joined = clauses[fromKeyword];
   target.wide = true;
-  source.replace(whole, [
+  const byKey = outer.hoist ? undefined : changeByKey(context, target, statement, assignments, clauses.where);
+  if (byKey || command === 'DELETE') reportCommand(context, outer, command);
+  const head = byKey ?? [
     `UPDATE ${overlay(relation, 'rows')} AS ${identifier(target.alias)} SET `,
     lockedSetList(context, target, relation, assignments, cursor ? undefined : condition, body),
     joined ? sql` FROM ${source.text(joined)}` : '',
     condition ? sql` WHERE ${withTypedRow(target, body.whereClause, condition)}` : '',
+  ];
+  source.replace(whole, [
+    head,
     returning(context, body.returningClause, clauses.returning, [target, ...others], body.fromClause),
   ]);
 }

@@ -18,7 +18,7 @@ export function addJournal(unit: Unit, { layout, owner }: TablePlan): void {
   if (dependsOnSettings(layout)) {
     unit.function({
       name: layout.name('as_text'),
-      parameters: [layout.rowType],
+      parameters: ['anyelement'],
       returns: 'text[]',
       traits: `STABLE ${CANONICAL_TEXT}`,
       body: [`RETURN ${casts(layout, '$1')};`],

@@ -109,9 +109,14 @@ export class Layout {
     return `ROW(${[...fields, ...this.hiddenColumns.map(hiddenField)].join(', ')})::${this.rowType}`;
   }
 
+  /** The field that holds part of a stored row's key, in the changes table's row type too if it can. */
+  storedKey(key: Key): string {
+    return this.keyIndex ? key.column : key.hidden;
+  }
+
   /** A call that waits for a lock on a row, and gives a LockState. The strength `writers` locks nothing. */
   acquire(row: string, strength: Strength | 'writers'): string {
-    const identity = [...this.keys.map((key) => key.hidden), VERSION].map((column) => `${row}.${column}`);
+    const identity = [...this.keys.map((key) => this.storedKey(key)), VERSION].map((column) => `${row}.${column}`);
     return `${this.object('acquire')}(${identity.join(', ')}, '${strength}', 'wait')`;
   }
 

@@ -63,8 +63,7 @@ export function mergedQuery(layout: Layout, variant: Variant): Lines {
     [
       // As an equality on both branches, it lets the changes table's indexes give their order. Writes need none.
       `AND ${wide ? `(${BASE} OR ${inSession})` : inSession}`,
-      // Surrogates depend on where each partition is stored.
-      ...new Set([table, ...(keyIndex ? [] : storage)].map((relation) => `AND ${requireLayout(relation, !keyIndex)}`)),
+      ...layoutChecks(layout).map((check) => `AND ${check}`),
     ],
   ];
 }
@@ -89,7 +88,11 @@ function isUnwritten(layout: Layout, variant: Variant): string {
   return `NULLIF(${written}, true) IS NOT NULL`;
 }
 
-function requireLayout(relation: RelationModel, byPosition: boolean): string {
-  const { byKey, byPosition: withPosition } = relation.layout;
-  return `cow.require_layout(${literal(qualified(relation))}::regclass, ${byPosition}, ${literal(byPosition ? withPosition : byKey)})`;
+/** Conditions that fail, when the query is planned, if production has changed the table. */
+export function layoutChecks({ table, storage, keyIndex }: Layout): string[] {
+  // Surrogates depend on where each partition is stored.
+  return [...new Set([table, ...(keyIndex ? [] : storage)])].map((relation) => {
+    const expected = keyIndex ? relation.layout.byKey : relation.layout.byPosition;
+    return `cow.require_layout(${literal(qualified(relation))}::regclass, ${!keyIndex}, ${literal(expected)})`;
+  });
 }

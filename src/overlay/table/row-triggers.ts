@@ -10,7 +10,7 @@ import { raising } from '../../rewrite/refusal.js';
 import { type FunctionSpec, type Lines, type Unit, when } from '../unit.js';
 import { enforce, rejectRow } from './policies.js';
 import { enqueueRow } from './stage.js';
-import { STORE_VARIABLES, storeDelete, storeInsert, storeTraits, storeUpdate } from './store.js';
+import { type Output, PLACE, STORE_VARIABLES, storeDelete, storeInsert, storeTraits, storeUpdate } from './store.js';
 import type { TablePlan } from './table-plan.js';
 import { checkNotNull, runsAppCode } from './write.js';
 
@@ -18,7 +18,7 @@ const LEVEL = 'pg_trigger_depth()';
 const ASSIGNED = `NEW.${UPDATES}`;
 
 export function addRowTriggerFunctions(unit: Unit, plan: TablePlan): void {
-  const rights = runsAppCode(plan) ? {} : { traits: storeTraits(plan), executors: [] };
+  const rights = runsAppCode(plan.layout) ? {} : { traits: storeTraits(plan), executors: [] };
   for (const spec of [onInsert(plan), onUpdate(plan)]) unit.function({ ...spec, ...rights, returns: 'trigger' });
 }
 
@@ -28,17 +28,11 @@ function onInsert(plan: TablePlan): FunctionSpec {
   const name = layout.name('on_insert');
   const row = `cow$new ${layout.rowType} := ${layout.row(layout.fieldsOf('NEW'))}`;
   const written = callWrite(plan, 'INSERT');
-  if (!runsAppCode(plan)) {
+  if (!runsAppCode(layout)) {
     return {
       name,
       declare: [row, ...STORE_VARIABLES],
-      body: [
-        ...when("TG_ARGV[0] = 'rows'", `RETURN ${written};`),
-        ...checkNotNull(layout),
-        ...storeInsert(plan),
-        ...enqueueRow(plan, 'INSERT', LEVEL, 'NULL'),
-        'RETURN NEW;',
-      ],
+      body: [...when("TG_ARGV[0] = 'rows'", `RETURN ${written};`), ...storeInTrigger(plan, 'INSERT'), 'RETURN NEW;'],
     };
   }
   const readBack = when(
@@ -75,7 +69,7 @@ function onUpdate(plan: TablePlan): FunctionSpec {
     ...when(`NEW.${MOVED} IS NOT NULL`, `PERFORM ${notRewritten};`),
     'RETURN NULL;',
   ];
-  if (runsAppCode(plan)) {
+  if (runsAppCode(layout)) {
     // Under row-level security the trigger's view and `write` have different row types.
     const copy = (row: string): string => `${layout.rowType} := ${table.rowSecurity ? `ROW(${row}.*)` : row}`;
     return {
@@ -84,13 +78,13 @@ function onUpdate(plan: TablePlan): FunctionSpec {
       body: body([`RETURN ${callWrite(plan, 'DELETE')};`], [`RETURN ${callWrite(plan, 'UPDATE')};`]),
     };
   }
-  const queue = (command: WriteCommand): Lines => enqueueRow(plan, command, LEVEL, ASSIGNED);
-  const deleting = [...storeDelete(plan), ...queue('DELETE'), 'RETURN cow$old;'];
-  const updating = [...checkNotNull(layout), ...storeUpdate(plan), ...queue('UPDATE'), 'RETURN cow$new;'];
   return {
     name,
     declare: ['cow$old ALIAS FOR OLD', 'cow$new ALIAS FOR NEW', ...STORE_VARIABLES],
-    body: body(deleting, updating),
+    body: body(
+      [...storeInTrigger(plan, 'DELETE'), 'RETURN cow$old;'],
+      [...storeInTrigger(plan, 'UPDATE', PLACE), 'RETURN cow$new;'],
+    ),
   };
 }
 
@@ -106,6 +100,16 @@ function catchUp({ layout, table }: TablePlan): Lines {
       const column = identifier(name);
       return `IF ${literal(name)} <> ALL (${ASSIGNED}) THEN cow$new.${column} := cow$old.${column}; END IF;`;
     }),
+  ];
+}
+
+/** What `write` and `store` would do, for a table that runs none of the app's code. */
+export function storeInTrigger(plan: TablePlan, command: WriteCommand, outputs: readonly Output[] = []): Lines {
+  const storing = { INSERT: storeInsert, UPDATE: storeUpdate, DELETE: storeDelete }[command];
+  return [
+    ...(command === 'DELETE' ? [] : checkNotNull(plan.layout)),
+    ...storing(plan, outputs),
+    ...enqueueRow(plan, command, LEVEL, command === 'INSERT' ? 'NULL' : ASSIGNED),
   ];
 }
 

@@ -27,7 +27,7 @@ export function storeSignature(layout: Layout): { name: string; parameters: stri
 
 export function addStoreFunction(unit: Unit, plan: TablePlan): void {
   const { layout } = plan;
-  const storing = { INSERT: insertOrArbitrate(plan), UPDATE: storeUpdate(plan), DELETE: storeDelete(plan) };
+  const storing = { INSERT: insertOrArbitrate(plan), UPDATE: storeUpdate(plan, PLACE), DELETE: storeDelete(plan) };
   unit.function({
     ...storeSignature(layout),
     traits: storeTraits(plan),
@@ -74,7 +74,7 @@ export function storeInsert(plan: TablePlan): Lines {
 function insertOrArbitrate(plan: TablePlan): Lines {
   const { layout, table } = plan;
   const outputs: Output[] = [
-    ...placeOfRow(),
+    ...PLACE,
     [`cow$new.${VERSION}`, VERSION],
     ...layout.keys.map((key): Output => [`cow$new.${key.hidden}`, key.column]),
     [`cow$new.${MOVED}`, 'false'],
@@ -93,9 +93,9 @@ function insertOrArbitrate(plan: TablePlan): Lines {
       STAMP,
       ...reviveOr(layout, outputs, [
         'IF cow$arbiters IS NULL THEN',
-        [insert, returning(outputs)],
+        [`${insert}${returning(outputs)};`],
         'ELSE',
-        [`${insert} ON CONFLICT DO NOTHING`, returning(outputs)],
+        [`${insert} ON CONFLICT DO NOTHING${returning(outputs)};`],
         'END IF;',
       ]),
       'EXIT WHEN FOUND;',
@@ -105,10 +105,9 @@ function insertOrArbitrate(plan: TablePlan): Lines {
   ];
 }
 
-export function storeUpdate(plan: TablePlan): Lines {
+export function storeUpdate(plan: TablePlan, outputs: readonly Output[]): Lines {
   const { layout, table } = plan;
-  const outputs = placeOfRow();
-  const insert = [insertion(layout, 'cow$new', oldSurrogate(layout)), returning(outputs)];
+  const insert = [`${insertion(layout, 'cow$new', oldSurrogate(layout))}${returning(outputs)};`];
   const keepsKey = layout.matchKeys(
     ({ column }) => `cow$old.${column}`,
     ({ column }) => `cow$new.${column}`,
@@ -129,8 +128,7 @@ export function storeUpdate(plan: TablePlan): Lines {
       ),
       ...when(
         `cow$old.${VERSION} IS NOT NULL`,
-        update(layout, [...newValues(layout), `${VERSION} = cow$written_at`], (key) => `cow$old.${key.hidden}`),
-        returning(outputs),
+        `${overwrite(layout, newValues(layout))}${returning(outputs)};`,
         'EXIT stored WHEN FOUND;',
       ),
       ...insert,
@@ -173,18 +171,18 @@ function upgradeLock({ layout, table }: TablePlan): Lines {
 }
 
 /** A variable, and the column of the changes table that it gets. */
-type Output = readonly [target: string, value: string];
+export type Output = readonly [target: string, value: string];
 
-function placeOfRow(): Output[] {
-  return [
-    ['cow$new.ctid', SESSION_CTID],
-    ['cow$new.xmin', 'xmin'],
-    ['cow$new.xmax', "'0'::xid"],
-  ];
-}
+/** For a cow$new that has system columns. */
+export const PLACE: readonly Output[] = [
+  ['cow$new.ctid', SESSION_CTID],
+  ['cow$new.xmin', 'xmin'],
+  ['cow$new.xmax', "'0'::xid"],
+];
 
 function returning(outputs: readonly Output[]): string {
-  return `RETURNING ${outputs.map(([, value]) => value).join(', ')} INTO ${outputs.map(([target]) => target).join(', ')};`;
+  if (outputs.length === 0) return '';
+  return ` RETURNING ${outputs.map(([, value]) => value).join(', ')} INTO ${outputs.map(([target]) => target).join(', ')}`;
 }
 
 function oldSurrogate({ keys }: Layout): string {
@@ -213,9 +211,13 @@ function update(layout: Layout, assignments: readonly string[], keyOf: Parameter
   return `UPDATE ${layout.object('changes')} AS written SET ${set} WHERE written.${SESSION} = cow$token AND ${key}`;
 }
 
+function overwrite(layout: Layout, assignments: readonly string[]): string {
+  return update(layout, [...assignments, `${VERSION} = cow$written_at`], (key) => `cow$old.${layout.storedKey(key)}`);
+}
+
 function bury(layout: Layout): Lines {
   return [
-    `${update(layout, [`${DELETED} = true`, `${VERSION} = cow$written_at`], (key) => `cow$old.${key.hidden}`)};`,
+    `${overwrite(layout, [`${DELETED} = true`])};`,
     ...when('NOT FOUND', `${insertion(layout, 'cow$old', oldSurrogate(layout))};`),
   ];
 }
@@ -225,8 +227,7 @@ function reviveOr(layout: Layout, outputs: readonly Output[], insert: Lines): Li
   if (!layout.keyIndex) return insert;
   const later = `${VERSION} = greatest(cow$written_at, written.${VERSION} + interval '1 microsecond')`;
   return [
-    `${update(layout, [...newValues(layout), later], (key) => `cow$new.${key.column}`)} AND written.${DELETED}`,
-    returning([...outputs, ['cow$revived_at', VERSION]]),
+    `${update(layout, [...newValues(layout), later], (key) => `cow$new.${key.column}`)} AND written.${DELETED}${returning([...outputs, ['cow$revived_at', VERSION]])};`,
     'IF FOUND THEN',
     ['cow$written_at := cow$revived_at;'],
     'ELSE',

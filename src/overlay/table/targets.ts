@@ -5,6 +5,7 @@ import type { WriteCommand } from '../../rewrite/catalog.js';
 import { DELETES, INSERTS, type Part, ROW, SYSTEM_COLUMNS, UPDATES } from '../../rewrite/names.js';
 import { holders, mirrorGrants, updatableColumns, WRITING } from '../grants.js';
 import { type Lines, type Unit, when } from '../unit.js';
+import { addWritesByKey, quickKeyOf } from './by-key.js';
 import { COMMANDS } from './commands.js';
 import { defaultOf } from './defaults.js';
 import type { Layout } from './layout.js';
@@ -24,9 +25,10 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   addProposals(unit, plan);
   addSink(unit, plan);
   addRowTriggerFunctions(unit, plan);
+  addWritesByKey(unit, plan);
 
-  const trigger = (name: string, when: string, part: Part, each: string, call: string): void =>
-    unit.add(`CREATE TRIGGER ${name} ${when} ON ${layout.object(part)} FOR EACH ${each} EXECUTE FUNCTION ${call}`);
+  const trigger = (name: string, event: string, part: Part, each: 'ROW' | 'STATEMENT', call: string): void =>
+    unit.trigger(name, event, layout.object(part), each, call);
   for (const part of inserted)
     trigger('insert_row', 'INSTEAD OF INSERT', part, 'ROW', `${layout.object('on_insert')}('${part}')`);
   trigger('update_row', 'INSTEAD OF UPDATE', 'rows', 'ROW', `${layout.object('on_update')}()`);
@@ -42,6 +44,7 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   }
 
   if (![plan, ...layout.storage.flatMap(({ oid }) => plan.planOf(oid) ?? [])].some(hasStage)) return;
+  if (quickKeyOf(layout)) trigger('after', 'AFTER INSERT', 'by_key', 'STATEMENT', 'cow.after_statement()');
   // Which hidden column an UPDATE sets tells the command that the client wrote.
   const events: [Part, WriteCommand, string][] = [
     ...inserted.map((part): [Part, WriteCommand, string] => [part, 'INSERT', 'INSERT']),

@@ -65,7 +65,7 @@ export function addClashFunction(unit: Unit, plan: TablePlan, index: IndexModel)
 
   unit.function({
     name: layout.name(`index_${index.oid}`),
-    parameters: [`cow$new ${layout.rowType}`, 'cow$raises boolean'],
+    parameters: ['cow$new anyelement', 'cow$raises boolean'],
     returns: layout.rowType,
     // It runs only inside functions that have the owner's rights already.
     executors: [],

@@ -1,4 +1,5 @@
 import { literal } from '../../quote.js';
+import type { Strength } from '../../rewrite/latest-row.js';
 import { hidden, INSERTS, MOVED, ROW, VERSION } from '../../rewrite/names.js';
 import { type Unit, when } from '../unit.js';
 import { rejectRow } from './policies.js';
@@ -16,6 +17,10 @@ export function addUpsertFunction(unit: Unit, plan: TablePlan): void {
     (key) => `existing.${key.hidden}`,
     (key) => `cow$stored.${key.hidden}`,
   );
+  // Of a row in the way, `store` gives only the hidden columns.
+  const keys = layout.keys.map((key) => `cow$stored.${key.hidden}`).join(', ');
+  const acquire = (seen: string, strength: Strength): string =>
+    `${layout.object('acquire')}(${keys}, ${seen}, '${strength}', 'wait')`;
   unit.function({
     name: layout.name('upsert'),
     parameters: [`cow$values ${layout.object('proposals')}`, 'cow$arbiters oid[]', 'cow$since timestamptz'],
@@ -31,9 +36,9 @@ export function addUpsertFunction(unit: Unit, plan: TablePlan): void {
         `${INSERTS} := NOT cow$stored.${MOVED};`,
         ...when(INSERTS, `${ROW} := ROW(cow$stored.*);`, 'EXIT;'),
         ...when('cow$since IS NULL', 'RETURN;'),
-        `CONTINUE WHEN ${layout.acquire('cow$stored', 'no key update')} <> 'seen';`,
+        `CONTINUE WHEN ${acquire(`cow$stored.${VERSION}`, 'no key update')} <> 'seen';`,
         ...when(
-          `cow$stored.${VERSION} >= cow$since AND ${layout.object('acquire')}(${layout.keys.map((key) => `cow$stored.${key.hidden}`).join(', ')}, NULL, 'key share', 'wait') = 'own'`,
+          `cow$stored.${VERSION} >= cow$since AND ${acquire('NULL', 'key share')} = 'own'`,
           `RAISE cardinality_violation USING MESSAGE = ${literal('ON CONFLICT DO UPDATE command cannot affect row a second time')},`,
           [
             "HINT = 'Ensure that no rows proposed for insertion within the same command have duplicate constrained values.';",

@@ -5,19 +5,19 @@ import { type Lines, type Unit, when } from '../unit.js';
 import { byCommand, writeParameters } from './commands.js';
 import type { Layout } from './layout.js';
 import { enforce, rejectRow } from './policies.js';
-import { commandsWithTriggers, fireBeforeRow } from './stage.js';
+import { fireBeforeRow } from './stage.js';
 import type { TablePlan } from './table-plan.js';
 
 /** Whether any of the app's own code decides about a row before it is stored. */
-export function runsAppCode(plan: TablePlan): boolean {
-  const { layout, table } = plan;
+export function runsAppCode(layout: Layout): boolean {
+  const { table } = layout;
   return (
     layout.isPartitioned ||
     table.bound !== null ||
     table.rowSecurity ||
     table.checks.length > 0 ||
     table.columns.some(({ generated }) => generated) ||
-    commandsWithTriggers(plan, 'before row').length > 0
+    table.triggers.some(({ timing, level }) => timing === 'before' && level === 'row')
   );
 }
 
@@ -120,7 +120,7 @@ export function addFailingRowFunction(unit: Unit, layout: Layout): void {
   const shown = layout.root.columns.map(({ name }) => `cow.shown($1.${identifier(name)}, 64)`);
   unit.function({
     name: layout.name('failing_row'),
-    parameters: [layout.rowType],
+    parameters: ['anyelement'],
     returns: 'text',
     body: [
       `RETURN ${literal('Failing row contains (')} || array_to_string(ARRAY[${shown.join(', ')}]::text[], ', ') || ').';`,

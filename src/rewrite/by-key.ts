@@ -1,0 +1,104 @@
+// UPDATE and DELETE of one row by its primary key, which is how ORMs write. There is nothing to search for and no
+// condition to test again after a wait, so the statement locks the row first and computes on its latest version:
+//
+//   INSERT INTO by_key (…) SELECT … FROM take(key)
+//
+// INSERT coerces values and infers parameters' types as SET does.
+
+import type { Node } from 'libpg-query';
+import { identifier, literal } from '../quote.js';
+import { type Assignment, assignedNames } from './assignments.js';
+import type { Column } from './catalog.js';
+import { usageOf } from './column-reference.js';
+import type { Context, Range } from './context.js';
+import { isAggregate } from './function-call.js';
+import { DELETES, hiddenKeys, overlay, ROW, UPDATES } from './names.js';
+import { as, descend, findAll, names, partsOf } from './nodes.js';
+import { usesOldOrNew } from './returning.js';
+import { type Fragment, list, sql } from './splice.js';
+import type { Span } from './tokens.js';
+import type { Change } from './update.js';
+
+/** The statement up to its RETURNING clause, if it has this form. With no assignments it is a DELETE. */
+export function changeByKey(
+  context: Context,
+  target: Range,
+  statement: Change,
+  assignments: readonly Assignment[],
+  where: Span | undefined,
+): Fragment | undefined {
+  const { relation } = target;
+  const key = relation?.kind === 'table' ? relation.quickKey : undefined;
+  if (!relation || !key || !where || !isSelfContained(context, target, statement, assignments)) return undefined;
+  const value = keyValue(context, target, key, statement.whereClause, where);
+  if (!value) return undefined;
+
+  const alias = identifier(target.alias);
+  const outputs = relation.columns.map((column) => {
+    const assignment = assignments.find(({ columns }) => columns.includes(column));
+    if (!assignment) return `${alias}.${identifier(column.name)}`;
+    // COALESCE rejects a set-returning function, as SET does.
+    return findAll(assignment.node, 'FuncCall').length > 0 ? sql`COALESCE(${assignment.value})` : assignment.value;
+  });
+  const [marker, markerValue, strength] =
+    assignments.length > 0 ? [UPDATES, assignedNames(assignments), 'no key update'] : [DELETES, 'true', 'update'];
+  const columns = [...relation.columns.map(({ name }) => identifier(name)), ...hiddenKeys(1), marker, ROW];
+  const values = [...outputs, `${alias}.${identifier(key.name)}`, markerValue, `COALESCE(${alias}.*)`];
+  return [
+    `INSERT INTO ${overlay(relation, 'by_key')} AS ${alias} (${columns.join(', ')})`,
+    sql` SELECT ${list(values)} FROM ${overlay(relation, 'take')}(${value}, ${literal(strength)}) AS ${alias}`,
+  ];
+}
+
+/** It reads nothing but the plain columns of its row, and assigns plain values. */
+function isSelfContained(
+  context: Context,
+  target: Range,
+  statement: Change,
+  assignments: readonly Assignment[],
+): boolean {
+  const { withClause, fromClause, targetList, returningClause } = statement;
+  const usage = usageOf(target, [targetList, returningClause]);
+  if (withClause || fromClause || usage.wholeRow || usage.systemColumns) return false;
+  let readsOtherRows = false;
+  descend([targetList, returningClause], (node) => {
+    readsOtherRows ||= 'SubLink' in node || isAggregate(context, node) || as(node, 'FuncCall')?.over !== undefined;
+    return true;
+  });
+  const isPlain = ({ node, isPartial }: Assignment): boolean =>
+    !isPartial && !('SetToDefault' in node || 'RowExpr' in node);
+  const assigned = new Set(assignments.flatMap(({ columns }) => columns));
+  return (
+    !readsOtherRows &&
+    assignments.every(isPlain) &&
+    assigned.size === assignments.length &&
+    !usesOldOrNew(returningClause, [target])
+  );
+}
+
+/** The right side of `key = value`, with the type that it has there. */
+function keyValue(
+  { tokens, source }: Context,
+  target: Range,
+  key: Column,
+  condition: Node | undefined,
+  where: Span,
+): Fragment | undefined {
+  const { kind, name, lexpr, rexpr } = as(condition, 'A_Expr') ?? {};
+  const reference = as(lexpr, 'ColumnRef');
+  if (kind !== 'AEXPR_OP' || names(name).join('.') !== '=' || !reference || !isConstant(rexpr)) return undefined;
+  const { qualifiers, column } = partsOf(reference);
+  if (column !== key.name || !['', target.name].includes(qualifiers.join('.'))) return undefined;
+
+  let inner = where;
+  while (tokens.word(inner.from) === '(' && tokens.after(inner.from) === inner.to) inner = tokens.inside(inner.from);
+  const value = source.text({ from: tokens.find(inner, '=') + 1, to: inner.to });
+  const example = `NULL::${key.looseType}`;
+  // The comparison raises PostgreSQL's own error for a value of the wrong type. NULLIF types a bare literal.
+  return sql`CASE WHEN ${example} = ${value} THEN NULL ELSE NULLIF(${value}, ${example}) END`;
+}
+
+function isConstant(node: Node | undefined): boolean {
+  const cast = as(node, 'TypeCast');
+  return cast ? isConstant(cast.arg) : node !== undefined && ('ParamRef' in node || 'A_Const' in node);
+}
