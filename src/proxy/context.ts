@@ -2,6 +2,7 @@ import type { SecureContext } from 'node:tls';
 import type { Limits, ProxyOptions } from './options.js';
 import type { SourceCache } from './source.js';
 import type { Upstream } from './upstream.js';
+import type { WrittenTables } from './written-tables.js';
 
 /** What all of a proxy's connections share. */
 export interface Context {
@@ -11,4 +12,5 @@ export interface Context {
   /** Present if clients may use TLS. */
   readonly secureContext: SecureContext | undefined;
   readonly sources: SourceCache;
+  readonly written: WrittenTables;
 }

@@ -11,6 +11,7 @@ import { DEFAULT_LIMITS, type Limits, type ProxyOptions, type RunningProxy } fro
 import { ignoringErrors } from './sockets.js';
 import { SourceCache } from './source.js';
 import { KEEPALIVE, Upstream } from './upstream.js';
+import { WrittenTables } from './written-tables.js';
 
 /** Sockets beyond the limit on connections: cancel requests, and clients that are about to be told of the limit. */
 const SPARE_SOCKETS = 256;
@@ -25,6 +26,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     upstream: new Upstream(options.upstream),
     secureContext: options.tls && secureContextOf(options.tls),
     sources: new SourceCache(options.watcher, { traceOperations: options.traceOperations, sqlBytes: limits.sqlBytes }),
+    written: new WrittenTables(),
   };
   await loadParser();
   const listener = new Listener(context);

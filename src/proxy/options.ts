@@ -105,6 +105,8 @@ export interface ProxyOptions {
   readonly agentCowSettings?: boolean;
   /** Group statements into operations by the trace id in their sqlcommenter comments. */
   readonly traceOperations?: boolean;
+  /** False sends every read through the overlay, also of tables that the session has not written. */
+  readonly directReads?: boolean;
   /** Keep parameter values in recorded statements. */
   readonly recordParameters?: boolean;
   readonly watcher: CatalogSource;

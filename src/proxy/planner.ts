@@ -59,6 +59,7 @@ export class Planner {
     const { effects } = plan ?? sql;
     const refusal = effects.bindsTo ? yield* this.objectionToBinding(effects.bindsTo) : undefined;
     if (refusal) return this.refused(sql, refusal);
+    if (plan) this.context.written.add(binder.binding.token, plan.writes);
     const command = effects.prepares === undefined ? plan?.command : undefined;
     return { sql, plan, binding: binder.binding, effects, command };
   }

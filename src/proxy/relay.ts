@@ -2,6 +2,7 @@ import { restoreNotification } from '../rewrite/index.js';
 import { Backend, notificationResponse, readNotification } from '../wire/backend.js';
 import { type Frame, ProtocolViolation } from '../wire/frames.js';
 import { Frontend } from '../wire/frontend.js';
+import { DirectReads } from './direct-reads.js';
 import { ExtendedQuery } from './extended-query.js';
 import { Fatal } from './fatal.js';
 import type { Parts } from './parts.js';
@@ -25,8 +26,9 @@ export class Relay {
     private readonly server: Peer,
     resumed: (proceed: () => void) => void,
   ) {
-    this.simple = new SimpleQuery(parts);
-    this.extended = new ExtendedQuery(parts);
+    const direct = new DirectReads(parts);
+    this.simple = new SimpleQuery(parts, direct);
+    this.extended = new ExtendedQuery(parts, direct);
     this.replies = new Replies(parts, client);
     this.clientTasks = new TaskRunner(resumed);
     this.serverTasks = new TaskRunner(resumed);
@@ -96,7 +98,7 @@ export class Relay {
         this.clientTasks.start(this.simple.functionCall(frame));
         return;
       case Frontend.Parse:
-        this.clientTasks.start(this.extended.parse(frame));
+        this.clientTasks.start(this.extended.parse(frame, this.client.frames));
         return;
       case Frontend.Bind:
         this.clientTasks.start(this.extended.bind(frame));

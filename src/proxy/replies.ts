@@ -11,6 +11,7 @@ import { RESULT_TYPE_CHANGED } from './refusals.js';
 import { originalPosition, type Request } from './request.js';
 
 const NO_ACTIVE_TRANSACTION = '25P01';
+const QUERY_CANCELED = '57014';
 const COUNTED_COMMAND = /^(?:INSERT|UPDATE|DELETE|MERGE|SELECT|COPY|FETCH|MOVE)\b/;
 
 /** Matches the server's messages with the requests that they answer, and passes on what the client should see. */
@@ -82,7 +83,7 @@ export class Replies {
     if (ofRows && request.step?.plan) {
       backend.replaceOrigins(frame, (table, attnum) => restoreColumn(table, attnum, context.options.watcher.catalog));
     }
-    if (request.audience !== 'proxy') this.client.send(frame);
+    if (request.audience !== 'proxy' && request.index >= 0) this.client.send(frame);
     if (ofRows && request.kind === 'describe') pipeline.complete();
   }
 
@@ -95,9 +96,9 @@ export class Replies {
     let reply: Frame | Buffer = frame;
     if (step?.plan && frame.type === Backend.CommandComplete) {
       const tag = backend.readCommandComplete(frame);
-      const count = /\d+$/.exec(tag)?.[0];
-      const command = step.command ?? (count ? tag.slice(0, -count.length - 1) : tag);
-      const rows = count && COUNTED_COMMAND.test(command) ? Number(count) : undefined;
+      const { words, count } = splitTag(tag);
+      const command = step.command ?? words;
+      const rows = step.command && !COUNTED_COMMAND.test(command) ? undefined : count;
       if (step.command) reply = backend.commandComplete(rows === undefined ? command : `${command} ${rows}`);
       recorder.ran(step, { command: command === 'INSERT 0' ? 'INSERT' : command, rows }, this.elapsed(request));
     } else if (step && frame.type === Backend.PortalSuspended) {
@@ -130,6 +131,12 @@ export class Replies {
       return;
     }
     if (request.audience === 'proxy') throw ownStatementFailed(sent);
+    if (request.onCheckFailed && request.index < 0 && sent.C !== QUERY_CANCELED) {
+      request.onCheckFailed(sent);
+      pipeline.fail();
+      if (pipeline.head) pipeline.head.audience = 'proxy';
+      return;
+    }
 
     const { step } = request;
     if (step ? step.plan : !planner.inProduction) {
@@ -189,4 +196,11 @@ export class Replies {
     this.finishedAt = performance.now();
     return this.finishedAt - startedAt;
   }
+}
+
+/** `INSERT 0 1` has the words `INSERT 0` and the count 1. */
+function splitTag(tag: string): { words: string; count: number | undefined } {
+  const space = tag.lastIndexOf(' ');
+  const count = space < 0 ? Number.NaN : Number(tag.slice(space + 1));
+  return Number.isNaN(count) ? { words: tag, count: undefined } : { words: tag.slice(0, space), count };
 }

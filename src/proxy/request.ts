@@ -1,5 +1,6 @@
 import type { Effects, Plan } from '../rewrite/plan.js';
 import type { Statement, Value } from '../scoring/recording.js';
+import type { Fields } from '../wire/backend.js';
 import type { Frame } from '../wire/frames.js';
 import type { Binding } from './binding.js';
 import type { Sql } from './source.js';
@@ -59,20 +60,22 @@ export class Request {
   next: Request | undefined;
   /** It is answered by a ReadyForQuery. */
   readonly endsBatch: boolean;
-  /** Which step the replies now belong to. */
+  /** Which step the replies now belong to. At -1 they are those of a statement that the proxy put first. */
   index = 0;
   /** The current step's rows so far. */
   rows = 0;
   /** When the current step was sent, by `performance.now()`. */
   sentAt: number;
   listener: Listener | undefined;
+  /** Takes an error at index -1, of which the client then hears nothing, nor of the rest of the batch. */
+  onCheckFailed: ((error: Fields) => void) | undefined;
   /** Maps an error position in the text that was sent to the text that the client wrote. */
   originalPosition: ((position: number) => number | undefined) | undefined;
 
   /** Only a Query has more than one step. A statement that was passed to production unread has none. */
   constructor(
     readonly kind: RequestKind,
-    readonly audience: Audience = 'client',
+    public audience: Audience = 'client',
     readonly steps: readonly Step[] = NO_STEPS,
     public change: Change | undefined = undefined,
   ) {

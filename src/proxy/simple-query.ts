@@ -2,6 +2,7 @@ import { serialize } from 'pg-protocol';
 import { mayBind } from '../rewrite/index.js';
 import type { Frame } from '../wire/frames.js';
 import { parse, query, readQuery } from '../wire/frontend.js';
+import type { DirectReads } from './direct-reads.js';
 import type { Parts } from './parts.js';
 import * as refusals from './refusals.js';
 import { originalPosition, Request, type Step, sqlOf } from './request.js';
@@ -22,7 +23,10 @@ const PREAMBLE = `SET LOCAL cow.script TO DEFAULT${SEPARATOR}`;
  * while the proxy asks the backend what has changed.
  */
 export class SimpleQuery {
-  constructor(private readonly parts: Parts) {}
+  constructor(
+    private readonly parts: Parts,
+    private readonly direct: DirectReads,
+  ) {}
 
   *query(frame: Frame): Task {
     const { context, pipeline, state, binder, planner, prepared } = this.parts;
@@ -58,6 +62,7 @@ export class SimpleQuery {
     let steps: Step[] = [];
     for (const sql of statements) {
       let step = yield* planner.step(sql);
+      if (statements.length === 1 && (yield* this.direct.query(step))) return;
       if (step.effects.executes !== undefined) step = yield* prepared.follow(step);
       steps.push(statements.length === 1 ? planner.alone(step) : step);
       if (sql === statements.at(-1) || !this.isBarrier(step)) continue;

@@ -51,6 +51,9 @@ export class Context {
   command: string | undefined;
   incomplete = false;
   changesEnvironment = false;
+  readonly writes: number[] = [];
+  /** It calls a twin, or one of our own functions in place of a built-in. */
+  redirectsCalls = false;
   /** Which relation first went by each name without an alias. */
   readonly unaliased = new Map<string, Relation>();
   private serial = 0;
@@ -90,6 +93,7 @@ export class Context {
       unsupported(`change ${relation.description} "${relation.name}"`, 'Production shares it with every session.');
     }
     if (relation.readOnly) unsupported(`write to "${relation.name}"`, relation.readOnly);
+    this.writes.push(relation.oid);
     return relation;
   }
 

@@ -43,6 +43,7 @@ export function rewriteFunctionCall(context: Context, call: FuncCall): void {
   const [name = '', schemaname] = names(call.funcname).toReversed();
   const found = context.resolver.routine(schemaname, name);
   const redirect = (schema: string): void => {
+    context.redirectsCalls = true;
     const from = context.tokens.at(call.location);
     context.source.replace({ from, to: context.tokens.afterName(from) }, qualified({ schema, name }));
   };

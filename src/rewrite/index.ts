@@ -4,6 +4,7 @@ import { loadModule, type Node } from 'libpg-query';
 import { literal } from '../quote.js';
 import type { Catalog } from './catalog.js';
 import { Context } from './context.js';
+import { directRead } from './direct-read.js';
 import { effectsOfNode, NO_EFFECTS } from './effects.js';
 import { type Effects, type Environment, type Plan, REFUSAL_MARK, type Refusal } from './plan.js';
 import { invalid, Refused } from './refusal.js';
@@ -59,6 +60,8 @@ export function planStatement(text: string, catalog: Catalog, environment: Envir
     return {
       ...context.source.render(),
       effects: context.changesEnvironment ? { ...effects, changesEnvironment: true, changesTemporary: true } : effects,
+      writes: context.writes,
+      direct: node && !effects.changesEnvironment ? directRead(context, node) : undefined,
       command: context.command,
       incomplete: context.incomplete,
     };
@@ -75,6 +78,7 @@ export function refusedPlan(refusal: Refusal): Plan {
     // The reason is there for whoever reads the server's log.
     sql: `SELECT ${literal(`${REFUSAL_MARK}: ${refusal.message.replace(/[^ -~]/g, '?')}`)}::integer`,
     effects: NO_EFFECTS,
+    writes: [],
     refusal,
     incomplete: false,
     originalPosition: () => undefined,

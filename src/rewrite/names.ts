@@ -28,6 +28,7 @@ export type Part =
   | 'journal' // view: lets the table's owner append to the journal
   | 'stage' // table: rows pass through it to fire the app's triggers
   | 'typed' // function: `view` with the relation's own row type
+  | 'has_writes'
   | 'acquire'
   | 'latest'
   | 'take'

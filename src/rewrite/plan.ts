@@ -37,11 +37,21 @@ export interface Effects {
   readonly deallocates?: string | true;
 }
 
+/** A statement that may run on production as it was written, if the session has written none of these tables. */
+export interface DirectRead {
+  readonly tables: readonly number[];
+  /** A statement that returns nothing, and fails if it has. */
+  readonly check: string;
+}
+
 /** How to run one statement inside a session. */
 export interface Plan {
   /** One statement, with the same parameters and result columns as the client's. */
   readonly sql: string;
   readonly effects: Effects;
+  /** The relations that it names as targets, by their oids. */
+  readonly writes: readonly number[];
+  readonly direct?: DirectRead | undefined;
   /**
    * The command that the client must see, such as `DELETE` or `INSERT 0`. It replaces the words of the server's
    * tag, whose row count stays if there is one. For PREPARE it applies to each EXECUTE instead.

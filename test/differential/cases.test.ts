@@ -25,7 +25,8 @@ describe.each(readdirSync(folder))('%s', (file) => {
   const [setup, ...cases] = readFileSync(new URL(file, folder), 'utf8').split(/^-- case: /m);
   let databases: Awaited<ReturnType<typeof startTwinDatabases>>;
   beforeAll(async () => {
-    databases = await startTwinDatabases(setup);
+    // A direct read would keep most of these queries away from the overlay.
+    databases = await startTwinDatabases(setup, { directReads: false });
     return () => databases.stop();
   });
 

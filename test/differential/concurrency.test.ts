@@ -51,6 +51,8 @@ function overlap(first, second, { end = 'COMMIT', prelude = '', history = '' } =
 
 const TAKE = 'UPDATE stock SET units = units - 1 WHERE id = 1 AND units > 0 RETURNING *';
 const ADD = 'UPDATE stock SET units = units + 1 WHERE id = 1 RETURNING *';
+/** It is not written by key, and so takes the other way through the overlay. */
+const ADD_BY_SEARCH = ADD.replace('id = 1', 'id < 2');
 const REMOVE = 'DELETE FROM stock WHERE id = 1';
 const ORDER = 'INSERT INTO orders VALUES (2, 1)';
 const NEW_CODE = (id) => `INSERT INTO stock VALUES (${id}, 1, 'new')`;
@@ -64,6 +66,15 @@ test.each([
   ['the last unit is sold once', TAKE, TAKE],
   ['no increment is lost', ADD, ADD],
   ['other columns are kept', "UPDATE stock SET code = 'z' WHERE id = 1", ADD],
+  ['nor between a write by key and a search', ADD, ADD_BY_SEARCH],
+  ['nor the other way round', ADD_BY_SEARCH, ADD],
+  ['a search keeps other columns too', "UPDATE stock SET code = 'z' WHERE id = 1", ADD_BY_SEARCH],
+  ['a delete returns the latest version', ADD, `${REMOVE} RETURNING *`],
+  ['a row is deleted once', REMOVE, REMOVE],
+  ['an update waits for FOR SHARE', lock('SHARE'), ADD],
+  ['an update of a missing key holds up nobody', 'UPDATE stock SET units = 0 WHERE id = 4', NEW_CODE(4)],
+  ['nor does it wait for an insert', NEW_CODE(4), 'UPDATE stock SET units = 0 WHERE id = 4'],
+  ['a search passes over a deleted row', REMOVE, ADD_BY_SEARCH],
   ['a deleted row stays deleted', REMOVE, ADD],
   ['a delete checks its condition again', ADD, 'DELETE FROM stock WHERE id = 1 AND units = 1'],
   ['a view checks its condition again', TAKE, 'UPDATE in_stock SET units = 5 WHERE id = 1'],
@@ -118,6 +129,7 @@ const REPEATABLE = { prelude: 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FRO
 
 test.each([
   ['a concurrent update', ADD, ADD],
+  ['a concurrent update to a search', ADD, ADD_BY_SEARCH],
   ['a concurrent update under FOR SHARE', ADD, lock('SHARE')],
   ['a deleted parent', REMOVE, ORDER],
   ['a taken value', NEW_CODE(4), NEW_CODE(5)],

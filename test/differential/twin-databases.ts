@@ -77,7 +77,7 @@ async function keepRows(client) {
   };
 }
 
-export async function startTwinDatabases(setup) {
+export async function startTwinDatabases(setup, options = {}) {
   const clone = await createDatabase(setup);
   const production = await createDatabase('', clone.name);
   const keeper = await connect(clone.url);
@@ -85,7 +85,7 @@ export async function startTwinDatabases(setup) {
   const original = await contents(keeper, tables);
   await install(production.url);
   const direct = await connect(production.url);
-  const sidecar = await startSidecarOn(production.url, { worker: false });
+  const sidecar = await startSidecarOn(production.url, { worker: false, ...options });
   let sessions = 0;
 
   /** `scenario(url, settings)` runs once on each side. Returns its two results, and the tables as each side left them. */

@@ -80,7 +80,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
     UNION ALL
     SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted", "cow$version", replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid FROM "cow_overlay"."issues$1001_changes"
   ) AS merged
-  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0), true) IS NOT NULL ELSE NOT "cow$deleted" END
+  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = current_setting('cow.token')::uuid AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0), true) IS NOT NULL ELSE NOT "cow$deleted" END
     AND ("cow$base" OR "cow$session" = current_setting('cow.token')::uuid)
     AND cow.require_layout('"public"."issues"'::regclass, false, '0')
 $cow$;
@@ -97,6 +97,21 @@ SELECT cow.revoke_all('"cow_overlay"."issues$1001_rows"');
 ALTER TABLE "cow_overlay"."issues$1001_rows" OWNER TO "postgres";
 
 GRANT SELECT ON "cow_overlay"."issues$1001_lookup" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_has_writes"(regclass) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+BEGIN
+  IF $1 <> 1001::oid OR EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = current_setting('cow.token')::uuid) THEN
+    RAISE SQLSTATE 'CW002' USING MESSAGE = 'cowproxy will read "issues" through the overlay, as the session has written to it', DETAIL = 1001;
+  END IF;
+  RETURN false;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_has_writes" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_has_writes" TO PUBLIC;
 
 CREATE FUNCTION "cow_overlay"."issues$1001_typed"(anyelement) RETURNS SETOF anyelement
 LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
@@ -135,7 +150,7 @@ SELECT cow.revoke_all('"cow_overlay"."issues$1001_journal"');
 
 GRANT INSERT ON "cow_overlay"."issues$1001_journal" TO "postgres";
 
-CREATE FUNCTION "cow_overlay"."issues$1001_failing_row"("cow_overlay"."issues$1001_rows") RETURNS text
+CREATE FUNCTION "cow_overlay"."issues$1001_failing_row"(anyelement) RETURNS text
 LANGUAGE plpgsql AS $cow$
 #variable_conflict use_column
 BEGIN
@@ -263,7 +278,7 @@ REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_acquire" FROM PUBLIC;
 
 GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_acquire" TO "postgres";
 
-CREATE FUNCTION "cow_overlay"."issues$1001_index_1002"(cow$new "cow_overlay"."issues$1001_rows", cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
+CREATE FUNCTION "cow_overlay"."issues$1001_index_1002"(cow$new anyelement, cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
 LANGUAGE plpgsql AS $cow$
 #variable_conflict use_column
 DECLARE
@@ -276,7 +291,7 @@ BEGIN
       RETURN NULL;
     END IF;
     -- A transaction that is still open may be about to free the value.
-    EXIT WHEN "cow_overlay"."issues$1001_acquire"(cow$other."cow$key1", cow$other."cow$version", 'writers', 'wait') = 'seen';
+    EXIT WHEN "cow_overlay"."issues$1001_acquire"(cow$other."id", cow$other."cow$version", 'writers', 'wait') = 'seen';
   END LOOP;
   IF cow$raises THEN
     PERFORM cow.violate('23505', 1001, 'issues_pkey', NULL, 'duplicate key value violates unique constraint "issues_pkey"', 'Key ' || '(id)=(' || cow.shown(cow$new."id") || ')' || ' already exists.');
@@ -289,7 +304,7 @@ ALTER ROUTINE "cow_overlay"."issues$1001_index_1002" OWNER TO "postgres";
 
 REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_index_1002" FROM PUBLIC;
 
-CREATE FUNCTION "cow_overlay"."issues$1001_index_1003"(cow$new "cow_overlay"."issues$1001_rows", cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
+CREATE FUNCTION "cow_overlay"."issues$1001_index_1003"(cow$new anyelement, cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
 LANGUAGE plpgsql AS $cow$
 #variable_conflict use_column
 DECLARE
@@ -302,7 +317,7 @@ BEGIN
       RETURN NULL;
     END IF;
     -- A transaction that is still open may be about to free the value.
-    EXIT WHEN "cow_overlay"."issues$1001_acquire"(cow$other."cow$key1", cow$other."cow$version", 'writers', 'wait') = 'seen';
+    EXIT WHEN "cow_overlay"."issues$1001_acquire"(cow$other."id", cow$other."cow$version", 'writers', 'wait') = 'seen';
   END LOOP;
   IF cow$raises THEN
     PERFORM cow.violate('23505', 1001, 'issues_title_key', NULL, 'duplicate key value violates unique constraint "issues_title_key"', 'Key ' || '(title)=(' || cow.shown(cow$new."title") || ')' || ' already exists.');
@@ -327,7 +342,7 @@ BEGIN
   LOOP
     SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$parent WHERE cow$parent."id" OPERATOR(pg_catalog.=) NEW."parent_id";
     EXIT WHEN NOT FOUND;
-    IF "cow_overlay"."issues$1001_acquire"(cow$found."cow$key1", cow$found."cow$version", 'key share', 'wait') = 'seen' THEN
+    IF "cow_overlay"."issues$1001_acquire"(cow$found."id", cow$found."cow$version", 'key share', 'wait') = 'seen' THEN
       PERFORM cow.mark_reference(hash_record_extended(ROW(cow$found."id"), cow.session_lock_key(current_setting('cow.token')::uuid, 1004)), false);
       RETURN NULL;
     END IF;
@@ -363,7 +378,7 @@ BEGIN
   IF TG_OP = 'DELETE' THEN
     <<children>>
     FOR cow$old IN SELECT * FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id" LOOP
-      WHILE "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait') <> 'seen' LOOP
+      WHILE "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') <> 'seen' LOOP
         SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id" AND cow$child."cow$key1" OPERATOR(pg_catalog.=) cow$old."cow$key1" AND cow$child."cow$version" IS NOT NULL;
         CONTINUE children WHEN NOT FOUND;
         cow$old := cow$found;
@@ -375,7 +390,7 @@ BEGIN
     LOOP
       SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id";
       EXIT WHEN NOT FOUND;
-      IF "cow_overlay"."issues$1001_acquire"(cow$found."cow$key1", cow$found."cow$version", 'key share', 'wait') = 'seen' THEN
+      IF "cow_overlay"."issues$1001_acquire"(cow$found."id", cow$found."cow$version", 'key share', 'wait') = 'seen' THEN
         EXIT WHEN EXISTS (SELECT FROM "cow_overlay"."issues$1001_rows" AS cow$parent WHERE cow$parent."id" OPERATOR(pg_catalog.=) OLD."id");
         PERFORM cow.violate('23503', 1001, 'issues_parent_id_fkey', NULL, 'update or delete on table "issues" violates foreign key constraint "issues_parent_id_fkey" on table "issues"', 'Key ' || '(id)=(' || cow.shown(OLD."id") || ')' || ' is still referenced from table "issues".');
       END IF;
@@ -424,17 +439,14 @@ BEGIN
       IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
       IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
       cow$written_at := clock_timestamp();
-      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
-      RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid, cow$revived_at;
+      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid, cow$revived_at;
       IF FOUND THEN
         cow$written_at := cow$revived_at;
       ELSE
         IF cow$arbiters IS NULL THEN
-          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid;
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid;
         ELSE
-          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") ON CONFLICT DO NOTHING
-          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid;
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") ON CONFLICT DO NOTHING RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version", "id", false, 1001::oid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$new."cow$version", cow$new."cow$key1", cow$new."cow$moved", cow$new.tableoid;
         END IF;
       END IF;
       EXIT WHEN FOUND;
@@ -449,7 +461,7 @@ BEGIN
     BEGIN
       IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
         IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-          IF "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
+          IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
         END IF;
         IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
           IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
@@ -458,28 +470,24 @@ BEGIN
           IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
         END IF;
         IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
-          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
           IF NOT FOUND THEN
             INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
           END IF;
-          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
-          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
           IF FOUND THEN
             cow$written_at := cow$revived_at;
           ELSE
-            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-            RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
           END IF;
           EXIT stored;
         END IF;
       END IF;
       IF cow$old."cow$version" IS NOT NULL THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1"
-        RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
         EXIT stored WHEN FOUND;
       END IF;
-      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-      RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
     END;
     INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
     IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
@@ -489,7 +497,7 @@ BEGIN
   END IF;
   IF cow$command = 'DELETE' THEN
     cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
     IF NOT FOUND THEN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
     END IF;
@@ -631,8 +639,7 @@ BEGIN
   IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
   IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
   cow$written_at := clock_timestamp();
-  UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
-  RETURNING "cow$version" INTO cow$revived_at;
+  UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING "cow$version" INTO cow$revived_at;
   IF FOUND THEN
     cow$written_at := cow$revived_at;
   ELSE
@@ -678,7 +685,7 @@ BEGIN
     BEGIN
       IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
         IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-          IF "cow_overlay"."issues$1001_acquire"(cow$old."cow$key1", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
+          IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
         END IF;
         IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
           IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
@@ -687,28 +694,24 @@ BEGIN
           IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
         END IF;
         IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
-          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
           IF NOT FOUND THEN
             INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
           END IF;
-          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted"
-          RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
           IF FOUND THEN
             cow$written_at := cow$revived_at;
           ELSE
-            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-            RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+            INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
           END IF;
           EXIT stored;
         END IF;
       END IF;
       IF cow$old."cow$version" IS NOT NULL THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1"
-        RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
         EXIT stored WHEN FOUND;
       END IF;
-      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id")
-      RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
     END;
     INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
     IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
@@ -718,7 +721,7 @@ BEGIN
   END IF;
   IF NEW."cow$delete" THEN
     cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1";
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
     IF NOT FOUND THEN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
     END IF;
@@ -737,6 +740,125 @@ ALTER ROUTINE "cow_overlay"."issues$1001_on_update" OWNER TO "postgres";
 
 REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_on_update" FROM PUBLIC;
 
+CREATE FUNCTION "cow_overlay"."issues$1001_take"(anyelement, cow$strength text) RETURNS SETOF "cow_overlay"."issues$1001_changes"
+LANGUAGE plpgsql ROWS 1 SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$row "cow_overlay"."issues$1001_changes";
+BEGIN
+  IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
+  IF cow$strength = 'no key update' THEN
+    SELECT * INTO cow$row FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = cow$token AND "id" = $1 AND NOT "cow$deleted" AND cow.require_layout('"public"."issues"'::regclass, false, '0') FOR NO KEY UPDATE;
+    IF FOUND THEN
+      RETURN NEXT cow$row;
+      RETURN;
+    END IF;
+  END IF;
+  LOOP
+    SELECT cow$token, "cow$version", NULL, false, "id", "title", "parent_id" INTO cow$row FROM "cow_overlay"."issues$1001_rows" WHERE "id" = $1;
+    EXIT WHEN NOT FOUND;
+    IF "cow_overlay"."issues$1001_acquire"(cow$row."id", cow$row."cow$version", cow$strength, 'wait') = 'seen' THEN
+      RETURN NEXT cow$row;
+      RETURN;
+    END IF;
+  END LOOP;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_take" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_take" FROM PUBLIC;
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_take" TO "postgres";
+
+CREATE VIEW "cow_overlay"."issues$1001_by_key" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id", (NULL::"cow_overlay"."issues$1001_rows")."cow$key1", (NULL::"cow_overlay"."issues$1001_rows")."cow$update", (NULL::"cow_overlay"."issues$1001_rows")."cow$delete", NULL::"cow_overlay"."issues$1001_changes" AS "cow$row";
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_by_key"');
+
+ALTER TABLE "cow_overlay"."issues$1001_by_key" OWNER TO "postgres";
+
+GRANT SELECT, INSERT ("id", "title", "parent_id", "cow$key1", "cow$row") ON "cow_overlay"."issues$1001_by_key" TO "postgres";
+
+GRANT INSERT ("cow$update") ON "cow_overlay"."issues$1001_by_key" TO "postgres";
+
+GRANT INSERT ("cow$delete") ON "cow_overlay"."issues$1001_by_key" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_on_key"() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+#variable_conflict use_column
+DECLARE
+  cow$old "cow_overlay"."issues$1001_changes" := NEW."cow$row";
+  cow$new ALIAS FOR NEW;
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$written_at timestamptz;
+  cow$revived_at timestamptz;
+BEGIN
+  IF NEW."cow$delete" THEN
+    cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+    IF NOT FOUND THEN
+      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL);
+    PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'DELETE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL));
+    RETURN NEW;
+  END IF;
+  IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+    IF num_nulls(cow$new."id") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+    IF num_nulls(cow$new."title") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+  END IF;
+  cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
+  <<stored>>
+  BEGIN
+    IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+      IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
+        IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
+      END IF;
+      IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
+        IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
+      END IF;
+      IF record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")) THEN
+        IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
+      END IF;
+      IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+        IF NOT FOUND THEN
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
+        END IF;
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING "cow$version" INTO cow$revived_at;
+        IF FOUND THEN
+          cow$written_at := cow$revived_at;
+        ELSE
+          INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id");
+        END IF;
+        EXIT stored;
+      END IF;
+    END IF;
+    IF cow$old."cow$version" IS NOT NULL THEN
+      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+      EXIT stored WHEN FOUND;
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id");
+  END;
+  INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
+  IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
+    PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'UPDATE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
+  END IF;
+  RETURN NEW;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_on_key" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_on_key" FROM PUBLIC;
+
+CREATE TRIGGER write_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_by_key" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_key"();
+
 CREATE TRIGGER insert_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_insert"('view');
 
 CREATE TRIGGER insert_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_rows" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_insert"('rows');
@@ -752,6 +874,8 @@ ALTER VIEW "cow_overlay"."issues$1001" ALTER "id" SET DEFAULT nextval('public.is
 ALTER VIEW "cow_overlay"."issues$1001_rows" ALTER "id" SET DEFAULT nextval('public.issues_id_seq'::text);
 
 ALTER VIEW "cow_overlay"."issues$1001_proposals" ALTER "id" SET DEFAULT nextval('public.issues_id_seq'::text);
+
+CREATE TRIGGER after AFTER INSERT ON "cow_overlay"."issues$1001_by_key" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
 
 CREATE TRIGGER after_2_INSERT AFTER INSERT ON "cow_overlay"."issues$1001" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
 

@@ -27,6 +27,7 @@ export interface ServeFlags extends WorkerFlags {
   readonly agentCowSettings?: boolean;
   readonly traceOperations?: boolean;
   readonly recordParameters?: boolean;
+  readonly directReads: boolean;
   readonly maxConnections: number;
   readonly maxMessageMib: number;
   readonly maxSqlMib: number;
@@ -96,6 +97,8 @@ export function serveFlags(): Option[] {
     toggle('--agent-cow-settings', 'read app.session_id and app.operation_id as cow.session and cow.operation'),
     toggle('--trace-operations', 'take operations from the trace id in sqlcommenter comments'),
     toggle('--record-parameters', 'keep parameter values with recorded statements'),
+    toggle('--direct-reads', 'read tables that a session has not written directly').default(true),
+    new Option('--no-direct-reads', 'the same as --direct-reads false'),
     count('--max-connections', 'client connections at once', limits.connections),
     count('--max-message-mib', 'size of one message from a client, in MiB', limits.messageBytes / MEBIBYTE),
     count('--max-sql-mib', 'size of SQL text in a session, in MiB', limits.sqlBytes / MEBIBYTE),

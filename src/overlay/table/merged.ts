@@ -78,8 +78,9 @@ function isUnwritten(layout: Layout, variant: Variant): string {
       ? ' OFFSET 0'
       : ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`;
   // Behind a subquery, a session is taken to be of average size. By its own id, a new one would seem empty until the next ANALYZE.
+  const session = variant === 'rows' ? CURRENT_SESSION : `(SELECT ${CURRENT_SESSION})`;
   const probe = (stored: RelationModel): string =>
-    `EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = (SELECT ${CURRENT_SESSION}) AND ${matches}${tuning})`;
+    `EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = ${session} AND ${matches}${tuning})`;
   if (layout.storage.length === 0) return 'true';
   const written = layout.isPartitioned
     ? `CASE tableoid ${layout.storage.map((stored) => `WHEN ${stored.oid} THEN ${probe(stored)}`).join(' ')} ELSE false END`

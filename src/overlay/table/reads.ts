@@ -1,12 +1,13 @@
 import { identifier, identifiers, literal } from '../../quote.js';
 import { overlay, type Part, partName, VERSION } from '../../rewrite/names.js';
+import { HAS_WRITES_SQLSTATE } from '../../settings.js';
 import { grantOnWideView, mirrorGrants } from '../grants.js';
 import type { ColumnModel, RelationModel } from '../model.js';
-import { Unit, unitKey } from '../unit.js';
-import type { Layout } from './layout.js';
+import { Unit, unitKey, whenAny } from '../unit.js';
+import { CURRENT_SESSION, type Layout, SESSION } from './layout.js';
 import { mergedQuery, type Variant } from './merged.js';
 import { visibleRows } from './policies.js';
-import type { TablePlan } from './table-plan.js';
+import { definerTraits, type TablePlan } from './table-plan.js';
 
 export function readsUnit(plan: TablePlan): Unit {
   const { layout, table } = plan;
@@ -25,6 +26,7 @@ export function readsUnit(plan: TablePlan): Unit {
   } else {
     for (const variant of ['view', 'lookup', 'rows'] as const) mergedView(unit, plan, variant, variant);
     mirrorGrants(unit, table, layout.object('lookup'), ['SELECT']);
+    addWriteCheck(unit, plan);
   }
   addTypedFunction(unit, table);
 
@@ -61,6 +63,28 @@ function mergedView(unit: Unit, { layout, table, readsAsOwner }: TablePlan, part
     ({ type, collation }, index) => `${names[index]}::${type}${collation ? ` COLLATE ${collation}` : ''}`,
   );
   unit.relation('VIEW', layout.name(part), [header, `SELECT ${restored.join(', ')} FROM ${layout.object(source)}()`]);
+}
+
+/** For a direct read. It takes the table's name, which a migration may just have given to another. */
+function addWriteCheck(unit: Unit, plan: TablePlan): void {
+  const { layout, table } = plan;
+  const written = layout.storage.map(
+    (stored) => `EXISTS (SELECT FROM ${overlay(stored, 'changes')} WHERE ${SESSION} = ${CURRENT_SESSION})`,
+  );
+  const message = `cowproxy will read "${table.name}" through the overlay, as the session has written to it`;
+  unit.function({
+    name: layout.name('has_writes'),
+    parameters: ['regclass'],
+    returns: 'boolean',
+    traits: definerTraits(plan, false),
+    body: [
+      ...whenAny(
+        [`$1 <> ${table.oid}::oid`, ...written],
+        `RAISE SQLSTATE '${HAS_WRITES_SQLSTATE}' USING MESSAGE = ${literal(message)}, DETAIL = ${table.oid};`,
+      ),
+      'RETURN false;',
+    ],
+  });
 }
 
 function outputColumns(layout: Layout, wide: boolean): Pick<ColumnModel, 'type' | 'collation'>[] {
