@@ -11,11 +11,23 @@ SELECT nspname AS schema, proname AS name, lanname AS language, prokind = 'p' AS
   prosrc AS source, pg_get_function_sqlbody(p.oid) AS "standardBody",
   ARRAY(SELECT CASE WHEN grantee <> 0 THEN pg_get_userbyid(grantee)::text END
         FROM aclexplode(coalesce(proacl, acldefault('f', proowner))) ORDER BY grantee) AS executors,
-  ARRAY(SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
-        WHERE refclassid = 'pg_proc'::regclass AND refobjid = p.oid
-          AND (classid IN ('pg_operator'::regclass, 'pg_cast'::regclass)
-            OR objid IN (SELECT aggfnoid FROM pg_aggregate UNION ALL SELECT oid FROM pg_constraint WHERE contypid <> 0))
-        ORDER BY 1) AS "calledBy"
+  to_json(ARRAY(
+    SELECT json_build_object('description', pg_describe_object(classid, objid, 0), 'writtenAs', written_as)
+    FROM pg_depend, LATERAL (
+      -- A name that PostgreSQL's own operators or types have too does not tell which one a statement means.
+      SELECT CASE WHEN oprname NOT IN (SELECT oprname FROM pg_operator WHERE oprnamespace = 'pg_catalog'::regnamespace)
+                  THEN 'operator ' || oprname END
+      FROM pg_operator WHERE (tableoid, oid) = (classid, objid)
+      UNION ALL
+      SELECT CASE WHEN typnamespace <> 'pg_catalog'::regnamespace THEN 'type ' || typname END
+      FROM pg_cast c JOIN pg_type t ON t.oid = casttarget WHERE (c.tableoid, c.oid) = (classid, objid)
+      UNION ALL
+      SELECT 'type ' || typname
+      FROM pg_constraint c JOIN pg_type t ON t.oid = contypid WHERE (c.tableoid, c.oid) = (classid, objid)
+      UNION ALL
+      SELECT 'aggregate ' || proname FROM pg_proc WHERE (tableoid, oid) = (classid, objid) AND prokind = 'a'
+    ) AS caller (written_as)
+    WHERE refclassid = 'pg_proc'::regclass AND refobjid = p.oid ORDER BY classid, objid)) AS "calledBy"
 FROM pg_proc p
 JOIN pg_namespace n ON n.oid = pronamespace
 JOIN pg_language l ON l.oid = prolang

@@ -1,4 +1,4 @@
-import type { Database } from '../store/index.js';
+import type { Database } from '../postgres/index.js';
 import type { BoundaryRecorder, ScoringThreads } from '../worker/index.js';
 import type { Metrics } from './metrics.js';
 

@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import type { ErrorKind } from '../errors.js';
-import { explainDatabaseError } from '../store/index.js';
+import { explainDatabaseError } from '../postgres/index.js';
 import type { Failure } from './schemas.js';
 
 const STATUS: Record<ErrorKind, number> = {

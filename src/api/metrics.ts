@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { Database } from '../postgres/index.js';
 import type { OperationPiece } from '../proxy/index.js';
 import type { Statement } from '../scoring/index.js';
-import { countWrites, type Database, listScores, longestWaitSeconds } from '../store/index.js';
+import { countWrites, listScores, longestWaitSeconds } from '../store/index.js';
 
 const LATENCY_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10];
 

@@ -1,7 +1,7 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
+import type { Database } from '../postgres/index.js';
 import { CONFLICT_KINDS, promote, undoOperations } from '../promote/index.js';
-import type { Database } from '../store/index.js';
 
 const params = z.object({ name: z.string() });
 const fields = z.record(z.string(), z.string().nullable());

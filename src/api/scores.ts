@@ -1,7 +1,8 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
 import { CowproxyError } from '../errors.js';
-import { type Database, showSession } from '../store/index.js';
+import type { Database } from '../postgres/index.js';
+import { showSession } from '../store/index.js';
 import type { Comparison } from '../worker/index.js';
 import type { ApiContext } from './context.js';
 import { comparison, failures, named, score } from './schemas.js';

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { explainDatabaseError } from '../store/index.js';
+import { explainDatabaseError } from '../postgres/index.js';
 import { printable } from './output.js';
 import { buildProgram } from './program.js';
 

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { CowproxyError } from '../errors.js';
-import { type Database, openDatabase, requireReachable } from '../store/index.js';
+import { type Database, requireReachable } from '../postgres/index.js';
+import { openDatabase } from '../store/index.js';
 
 export interface UpstreamOptions {
   readonly upstream?: string | undefined;

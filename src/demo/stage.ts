@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { pino } from 'pino';
 import { install } from '../overlay/index.js';
+import { createPool, type Database } from '../postgres/index.js';
 import { identifier } from '../quote.js';
 import { assemble, type Closable, startSidecar } from '../sidecar/index.js';
-import { createPool, type Database } from '../store/index.js';
 import { startThrowawayPostgres } from '../throwaway/postgres.js';
 import { startTracker, trackerSchema } from './tracker.js';
 

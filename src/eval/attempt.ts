@@ -1,6 +1,6 @@
 import { mkdir, open, rm } from 'node:fs/promises';
+import { explainDatabaseError } from '../postgres/index.js';
 import { formatRecording, type Recording } from '../scoring/index.js';
-import { explainDatabaseError } from '../store/index.js';
 import { saveFile, saveJson } from './files.js';
 import type { Harness } from './harness.js';
 import type { Attempt, TrialFiles } from './run-directory.js';

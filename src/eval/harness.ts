@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../errors.js';
+import type { Database } from '../postgres/index.js';
 import type { Recording } from '../scoring/index.js';
 import {
   ACTIVITY_BATCH_MILLISECONDS,
   createSession,
-  type Database,
   discardSession,
   forkSession,
   importSession,

@@ -1,5 +1,6 @@
 import { CowproxyError } from '../errors.js';
-import { countProxies, type Database, listLanes, setLane } from '../store/index.js';
+import type { Database } from '../postgres/index.js';
+import { countProxies, listLanes, setLane } from '../store/index.js';
 import type { SuiteLane } from './suite.js';
 
 /** The first key of the advisory locks on lanes: "cowL" in ASCII. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../errors.js';
-import type { Database } from '../store/index.js';
+import type { Database } from '../postgres/index.js';
 import type { Suite } from './suite.js';
 
 /** Waits until the session has gone `quiet` seconds without a committed write. */

@@ -1,36 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
+import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { inTransaction, isBusy } from '../postgres/index.js';
 
 /** Production's statements queue behind a lock that we wait for, so we never wait long. */
 const LOCK_TIMEOUT = '100ms';
-const LOCK_NOT_AVAILABLE = '55P03';
-const DEADLOCK = '40P01';
 
 /** Two-int advisory key: only one process changes the overlay at a time. */
 const BUILD_LOCK = '1668249410, 0';
-
-export async function withClient<Result>(url: string, work: (client: pg.Client) => Promise<Result>): Promise<Result> {
-  const client = await connect(url);
-  try {
-    return await work(client);
-  } finally {
-    await client.end();
-  }
-}
-
-export async function connect(url: string): Promise<pg.Client> {
-  const client = new pg.Client({
-    connectionString: url,
-    application_name: 'cowproxy',
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
-  });
-  // A lost connection surfaces through the next query.
-  client.on('error', () => {});
-  await client.connect();
-  return client;
-}
 
 export async function withBuildLock<Result>(client: pg.ClientBase, work: () => Promise<Result>): Promise<Result> {
   await client.query(`SELECT pg_advisory_lock(${BUILD_LOCK})`);
@@ -46,22 +23,6 @@ export async function holdOverlaySteady(client: pg.ClientBase): Promise<void> {
   await client.query(`SELECT pg_advisory_xact_lock_shared(${BUILD_LOCK})`);
 }
 
-export async function transaction<Result>(
-  client: pg.ClientBase,
-  begin: string,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  await client.query(begin);
-  try {
-    const result = await work();
-    await client.query('COMMIT');
-    return result;
-  } catch (error) {
-    await client.query('ROLLBACK').catch(() => {});
-    throw error;
-  }
-}
-
 /** Runs DDL in a transaction of its own, and tries again for as long as `patience` allows while locks are in the way. */
 export async function change(
   client: pg.ClientBase,
@@ -74,11 +35,10 @@ export async function change(
   const deadline = Date.now() + patienceMilliseconds;
   for (let pause = 50; ; pause = Math.min(2 * pause, 1000)) {
     try {
-      await transaction(client, begin, work);
+      await inTransaction(client, begin, work);
       return;
     } catch (error) {
-      if (!(error instanceof pg.DatabaseError && [LOCK_NOT_AVAILABLE, DEADLOCK].includes(error.code ?? '')))
-        throw error;
+      if (!isBusy(error)) throw error;
       if (Date.now() > deadline) {
         const remedy =
           'A long transaction is in the way. Run the command again once it has ended: what is done stays done.';

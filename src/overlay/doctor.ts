@@ -2,15 +2,14 @@
 
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { BEGIN, readSql, withClient } from '../postgres/index.js';
 import type { QualifiedName } from '../quote.js';
 import { loadParser } from '../rewrite/index.js';
 import { type Blueprint, blueprintOf } from './blueprint.js';
-import { withClient } from './ddl.js';
 import { unguarded } from './guards.js';
 import { hasEventTriggers, readInstallation, requireInstalled } from './installation.js';
 import { type Model, readModel } from './model.js';
 import { obstaclesToInstall } from './preflight.js';
-import { readSql } from './sql-files.js';
 
 export interface Diagnosis {
   /** An error stops cowproxy or weakens its guard, a warning is something that sessions refuse, a note is good to know. */
@@ -26,7 +25,7 @@ export function diagnose(url: string): Promise<{ installed: boolean; diagnoses: 
     const installed = (await readInstallation(client)) !== undefined;
     if (obstacles.length > 0 && !installed) return { installed, diagnoses: obstacles };
     await loadParser();
-    await client.query('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY');
+    await client.query(BEGIN.snapshot);
     const model = await readModel(client);
     const blueprint = blueprintOf(model, new Map(), installed ? await buildFailures(client) : new Map());
     const diagnoses = [
@@ -167,13 +166,12 @@ function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
             ),
           ]
         : []),
-      ...(body.differs ? routine.calledBy : []).map((caller) => ({
-        ...warning(
-          `${caller} calls it where no rewriter can see, so that call reads production's rows`,
-          'Call the function by its name.',
-        ),
-        severity: 'error' as const,
-      })),
+      ...(body.differs ? routine.calledBy : []).map(({ description, writtenAs }): Diagnosis => {
+        const remedy = 'Call the function by its name.';
+        if (writtenAs) return warning(`${description} calls it, so sessions cannot use ${writtenAs}`, remedy);
+        const problem = `${description} calls it where no rewriter can see, so that call reads production's rows`;
+        return { ...warning(problem, remedy), severity: 'error' };
+      }),
     ];
   });
   return [...unsupported, ...limited];

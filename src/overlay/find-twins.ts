@@ -9,7 +9,7 @@ export function findTwins(
   model: Model,
   catalog: Catalog,
   failures: ReadonlyMap<string, string>,
-  declare: (routine: RoutineModel, kind: Routine) => void,
+  declare: (routines: readonly RoutineModel[], kind: Routine) => void,
 ): Twin[][] {
   const overloads = new Map<string, RoutineModel[]>();
   for (const routine of model.routines)
@@ -34,7 +34,7 @@ export function findTwins(
         kind = { kind: 'twinned', changesEnvironment: twins.some(({ body }) => body.changesEnvironment) };
         found.push(twins);
       }
-      declare(first, kind);
+      declare(routines, kind);
       return kind;
     });
     if (outcome === JSON.stringify(kinds)) return found;

@@ -1,16 +1,15 @@
-import pg from 'pg';
+import type pg from 'pg';
+import { INSUFFICIENT_PRIVILEGE, readSql, readSqlFolder, sqlstate, withClient } from '../postgres/index.js';
 import { OWN_SCHEMAS } from '../rewrite/names.js';
-import { change, withBuildLock, withClient } from './ddl.js';
+import { change, withBuildLock } from './ddl.js';
 import { addGuards, unguarded } from './guards.js';
 import { expectedInstallation, hasEventTriggers, readInstallation, refuseNewer } from './installation.js';
 import { obstaclesToInstall } from './preflight.js';
-import { readSql, readSqlFolder } from './sql-files.js';
 import { inspect, type SyncOptions, sync } from './sync.js';
 
 export type InstallOptions = Partial<SyncOptions>;
 
 export const DEFAULT_PATIENCE_MILLISECONDS = 60_000;
-const INSUFFICIENT_PRIVILEGE = '42501';
 
 /** Adds or upgrades the overlay. Returns how many tables it covers. */
 export function install(url: string, options: InstallOptions = {}): Promise<{ tables: number }> {
@@ -52,7 +51,7 @@ async function addEventTriggers(client: pg.ClientBase, patienceMilliseconds: num
       await client.query(readSql('event-triggers.sql'));
     });
   } catch (error) {
-    if (!(error instanceof pg.DatabaseError && error.code === INSUFFICIENT_PRIVILEGE)) throw error;
+    if (sqlstate(error) !== INSUFFICIENT_PRIVILEGE) throw error;
   }
 }
 

@@ -1,11 +1,8 @@
 // Whether cowproxy is installed in a database, and in which version.
 
 import { createHash } from 'node:crypto';
-import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
-import { readSqlFolder } from './sql-files.js';
-
-export type Queryable = pg.Pool | pg.ClientBase;
+import { type Queryable, readSqlFolder } from '../postgres/index.js';
 
 export interface Installation {
   readonly version: number;

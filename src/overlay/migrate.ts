@@ -1,4 +1,5 @@
-import { withBuildLock, withClient } from './ddl.js';
+import { withClient } from '../postgres/index.js';
+import { withBuildLock } from './ddl.js';
 import { addGuards, unguarded } from './guards.js';
 import { DEFAULT_PATIENCE_MILLISECONDS } from './install.js';
 import { requireInstalled } from './installation.js';

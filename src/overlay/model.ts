@@ -1,11 +1,11 @@
 // The app's schema, as the queries in sql/catalog/ read it. Expressions are SQL with every name qualified.
 
 import type pg from 'pg';
+import { readSql } from '../postgres/index.js';
 import type { QualifiedName } from '../quote.js';
 import type { WriteCommand } from '../rewrite/catalog.js';
 import { OWN_SCHEMAS } from '../rewrite/names.js';
 import { readInstallation } from './installation.js';
-import { readSql } from './sql-files.js';
 
 /** Null is PUBLIC. */
 export type Role = string | null;
@@ -157,8 +157,8 @@ export interface RoutineModel extends QualifiedName {
   /** BEGIN ATOMIC or RETURN. */
   readonly standardBody: string | null;
   readonly executors: readonly Role[];
-  /** Operators, casts, aggregates and domain checks, which call it without naming it. */
-  readonly calledBy: readonly string[];
+  /** Operators, casts, aggregates and domain checks, which call it without naming it. See Catalog.hiddenCalls. */
+  readonly calledBy: readonly { description: string; writtenAs: string | null }[];
 }
 
 export interface SchemaModel {

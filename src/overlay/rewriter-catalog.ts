@@ -54,11 +54,13 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
     }),
   );
   const byOid = new Map<number, Relation>();
+  const hiddenCalls = new Map<string, string>();
   const catalog: Catalog = {
     schemas,
     aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
     takingRows: new Set(model.routines.filter(({ takesRows }) => takesRows).map(({ name }) => name)),
     extensions: new Set(model.schemas.flatMap(({ extensions }) => extensions)),
+    hiddenCalls,
     byOid,
     byViewOid: new Map(),
   };
@@ -71,9 +73,12 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
     }
   };
   describeAll();
-  const twins = findTwins(model, catalog, failedRoutines, (routine, kind) =>
-    schemas.get(routine.schema)?.routines.set(routine.name, kind),
-  );
+  const twins = findTwins(model, catalog, failedRoutines, (overloads, kind) => {
+    for (const { schema, name, calledBy } of overloads) {
+      schemas.get(schema)?.routines.set(name, kind);
+      for (const { writtenAs } of calledBy) if (writtenAs && kind.kind !== 'shared') hiddenCalls.set(writtenAs, name);
+    }
+  });
   // Once more, since defaults may call the twins.
   describeAll();
   for (const { relations } of schemas.values())

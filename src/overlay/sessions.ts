@@ -1,7 +1,8 @@
 // A session's rows in the changes tables. All of these run inside the caller's transaction.
 
-import pg from 'pg';
+import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { isBadData } from '../postgres/index.js';
 import { qualified } from '../quote.js';
 import { OVERLAY_SCHEMA } from '../rewrite/names.js';
 import { holdOverlaySteady } from './ddl.js';
@@ -57,9 +58,8 @@ export async function tryReplay(client: pg.ClientBase, replay: string, sessionId
     await client.query('RELEASE replay');
     return undefined;
   } catch (error) {
-    // Class 22 is a value that its type rejects, and class 23 a violated constraint.
-    if (!(error instanceof pg.DatabaseError && /^2[23]/.test(error.code ?? ''))) throw error;
+    if (!isBadData(error)) throw error;
     await client.query('ROLLBACK TO replay; RELEASE replay');
-    return error.message;
+    return (error as Error).message;
   }
 }

@@ -2,19 +2,19 @@
 
 import { createHash } from 'node:crypto';
 import pg from 'pg';
+import { BEGIN, inTransaction, readSql } from '../postgres/index.js';
 import { identifier, identifiers, qualified } from '../quote.js';
 import type { Catalog, Overlaid } from '../rewrite/catalog.js';
 import { loadParser } from '../rewrite/index.js';
 import { OVERLAY_SCHEMA, OWN_SCHEMAS, stem, twinSchema } from '../rewrite/names.js';
 import { type Blueprint, blueprintOf } from './blueprint.js';
-import { change, transaction } from './ddl.js';
+import { change } from './ddl.js';
 import { unsafeDynamicSql } from './dynamic-sql.js';
 import { hasEventTriggers } from './installation.js';
 import { type Model, readModel } from './model.js';
 import { replayStatement } from './replay.js';
 import { tryReplay } from './sessions.js';
 import { recordShapes, type StoredShape, storedShapes } from './shapes.js';
-import { readSql } from './sql-files.js';
 import { Layout } from './table/layout.js';
 import { extensionSchemas } from './table/table-plan.js';
 import { roleList, type Unit, unitKey } from './unit.js';
@@ -48,7 +48,7 @@ export async function fingerprintOf(client: pg.ClientBase): Promise<Fingerprint>
 }
 
 export function inspect(client: pg.ClientBase): Promise<{ model: Model; fingerprint: Fingerprint }> {
-  return transaction(client, 'BEGIN ISOLATION LEVEL REPEATABLE READ', async () => ({
+  return inTransaction(client, BEGIN.snapshot, async () => ({
     model: await readModel(client),
     fingerprint: await fingerprintOf(client),
   }));

@@ -1,7 +1,8 @@
 import type pg from 'pg';
+import { withClient } from '../postgres/index.js';
 import { identifier } from '../quote.js';
 import { OWN_SCHEMAS } from '../rewrite/names.js';
-import { change, withBuildLock, withClient } from './ddl.js';
+import { change, withBuildLock } from './ddl.js';
 import { DEFAULT_PATIENCE_MILLISECONDS, dropEventTriggers, type InstallOptions } from './install.js';
 import { readInstallation } from './installation.js';
 

@@ -1,7 +1,8 @@
 import type pg from 'pg';
 import type { Logger } from 'pino';
+import { connect } from '../postgres/index.js';
 import type { Catalog } from '../rewrite/catalog.js';
-import { connect, withBuildLock } from './ddl.js';
+import { withBuildLock } from './ddl.js';
 import { addGuards, unguarded } from './guards.js';
 import { requireInstalled } from './installation.js';
 import { type Fingerprint, fingerprintOf, sync } from './sync.js';

@@ -1,11 +1,11 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { readSql } from '../postgres/index.js';
 import type { Shape, Row as Values } from '../scoring/recording.js';
 import { listOperations } from '../store/index.js';
 import type { Conflict } from './conflicts.js';
 import type { Write } from './histories.js';
 import type { Row } from './rows.js';
-import { staticSql } from './static-sql.js';
 import { type Column, readTables, source, type Table } from './tables.js';
 
 /** The journal is worked on in memory, and the rows stay locked while it is. */
@@ -126,7 +126,7 @@ async function readMappings(
   { lock }: { lock: boolean },
 ): Promise<Map<number, Mapping>> {
   type ShapeRow = { id: number; shape: Shape; root: number | null; names: (string | null)[] };
-  const { rows } = await client.query<ShapeRow>(await staticSql('shapes'), [ids]);
+  const { rows } = await client.query<ShapeRow>(readSql('promote/shapes.sql'), [ids]);
   const roots = rows.flatMap((row) => row.root ?? []);
   const tables = await readTables(client, roots);
   if (lock && tables.length > 0) {

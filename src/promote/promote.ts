@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
-import { awaitProxies, type Database } from '../store/index.js';
+import type { Database } from '../postgres/index.js';
+import { awaitProxies } from '../store/index.js';
 import type { Conflict } from './conflicts.js';
 import { checkConstraints } from './constraints.js';
 import type { Edit } from './edits.js';

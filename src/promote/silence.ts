@@ -1,12 +1,12 @@
 // The journal already holds what the app's triggers, rules and cascades did, so none of them may run again.
 
-import pg from 'pg';
+import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { INSUFFICIENT_PRIVILEGE, readSql, sqlstate } from '../postgres/index.js';
 import { identifier, qualified } from '../quote.js';
 import { affects, byTable, type Edit } from './edits.js';
 import { findMisfiringAction } from './foreign-keys.js';
 import { groupBy } from './rows.js';
-import { staticSql } from './static-sql.js';
 import { displayName, linkedColumns, type Relation, source, type Table } from './tables.js';
 
 /** A trigger or a rule. */
@@ -19,7 +19,6 @@ interface Reaction {
 }
 
 const ENABLE = { O: 'ENABLE', A: 'ENABLE ALWAYS', R: 'ENABLE REPLICA' };
-const INSUFFICIENT_PRIVILEGE = '42501';
 
 export interface Silence {
   /**
@@ -37,7 +36,7 @@ export async function planSilence(client: pg.ClientBase, edits: readonly Edit[])
   const tables = groupBy(edits, (edit) => edit.table);
   const roots = [...tables.keys()].map((table) => table.root);
   const reactions = async (oids: number[], modes: Reaction['mode'][]) =>
-    (await client.query<Reaction>(await staticSql('reactions'), [oids, modes])).rows;
+    (await client.query<Reaction>(readSql('promote/reactions.sql'), [oids, modes])).rows;
 
   // Only PostgreSQL's own check knows whether several parents together cover a period.
   const temporal = [...tables.keys()].some((table) =>
@@ -72,7 +71,7 @@ async function mayBeReplica(client: pg.ClientBase): Promise<boolean> {
     await client.query('SET LOCAL session_replication_role = replica');
     return true;
   } catch (error) {
-    if (error instanceof pg.DatabaseError && error.code === INSUFFICIENT_PRIVILEGE) return false;
+    if (sqlstate(error) === INSUFFICIENT_PRIVILEGE) return false;
     throw error;
   } finally {
     await client.query('ROLLBACK TO attempt; RELEASE attempt');

@@ -2,8 +2,8 @@
 // PostgreSQL printed, valid in the transaction that read them.
 
 import type pg from 'pg';
+import { readSql } from '../postgres/index.js';
 import { type QualifiedName, qualified } from '../quote.js';
-import { staticSql } from './static-sql.js';
 
 /** A table, or a partition that has a constraint of its own. */
 export interface Relation extends QualifiedName {
@@ -80,7 +80,7 @@ export interface Table extends Relation {
 }
 
 export async function readTables(client: pg.ClientBase, oids: readonly number[]): Promise<Table[]> {
-  const { rows } = await client.query<{ description: Table }>(await staticSql('tables'), [oids]);
+  const { rows } = await client.query<{ description: Table }>(readSql('promote/tables.sql'), [oids]);
   return rows.map((row) => row.description);
 }
 
@@ -93,7 +93,7 @@ export function displayName({ schema, name }: QualifiedName): string {
   return `${schema}.${name}`;
 }
 
-export function columnsNamed(table: Table, names: readonly (string | null)[]): Column[] {
+function columnsNamed(table: Table, names: readonly (string | null)[]): Column[] {
   return names.flatMap((name) => table.columns.filter((column) => column.name === name));
 }
 

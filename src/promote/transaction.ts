@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { CowproxyError } from '../errors.js';
-import { type Database, transaction } from '../store/index.js';
+import { type Database, INSUFFICIENT_PRIVILEGE, isBadData, isBusy, transaction } from '../postgres/index.js';
 
 const ATTEMPTS = 5;
-/** A lock time-out and a deadlock. */
-const BUSY = ['55P03', '40P01'];
 /** Production took a unique or exclusive value after it was checked. The next attempt lists that as a conflict. */
 const OVERTAKEN = ['23505', '23P01'];
 
@@ -31,7 +29,7 @@ export async function attempt<Result>(
       return await transaction(db, (client) => client.query(SETTINGS).then(() => work(client)), mode);
     } catch (error) {
       if (!(error instanceof pg.DatabaseError)) throw error;
-      if (count === ATTEMPTS || ![...BUSY, ...OVERTAKEN].includes(error.code ?? '')) throw explained(error);
+      if (count === ATTEMPTS || !(isBusy(error) || OVERTAKEN.includes(error.code ?? ''))) throw explained(error);
     }
     await sleep(100 * count);
   }
@@ -39,7 +37,7 @@ export async function attempt<Result>(
 
 function explained(error: pg.DatabaseError): Error {
   const cause = { cause: error };
-  if (BUSY.includes(error.code ?? '')) {
+  if (isBusy(error)) {
     return new CowproxyError(
       'unavailable',
       `another transaction holds a lock that is needed${error.where ? ` (${error.where.split('\n')[0]})` : ''}`,
@@ -48,12 +46,11 @@ function explained(error: pg.DatabaseError): Error {
     );
   }
   const message = [error.message, error.detail].filter(Boolean).join(': ');
-  // Data exceptions and integrity violations.
-  if (/^2[23]/.test(error.code ?? '')) {
+  if (isBadData(error)) {
     const remedy = 'Nothing was changed. Correct the row in the session or in production, or leave out its operation.';
     return new CowproxyError('conflict', `a row of the session does not fit production: ${message}`, remedy, cause);
   }
-  if (error.code === '42501') {
+  if (error.code === INSUFFICIENT_PRIVILEGE) {
     const remedy =
       'Nothing was changed. Use a role that owns the tables, with BYPASSRLS if they force row-level security.';
     return new CowproxyError('invalid', message, remedy, cause);

@@ -3,7 +3,7 @@ import { LANE_SETTING, OPERATION_SETTING, SESSION_SETTING } from '../settings.js
 import type { ProxyOptions } from './options.js';
 
 /** Apps that are wired to the agent-cow library set these. */
-export const AGENT_COW_SESSION = 'app.session_id';
+const AGENT_COW_SESSION = 'app.session_id';
 export const AGENT_COW_OPERATION = 'app.operation_id';
 
 export interface Naming {

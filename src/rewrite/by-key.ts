@@ -11,9 +11,8 @@ import { type Assignment, assignedNames } from './assignments.js';
 import type { Column } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
-import { isAggregate } from './function-call.js';
 import { DELETES, hiddenKeys, overlay, ROW, UPDATES } from './names.js';
-import { as, descend, findAll, names, partsOf } from './nodes.js';
+import { as, findAll, names, partsOf } from './nodes.js';
 import { usesOldOrNew } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
 import type { Span } from './tokens.js';
@@ -60,19 +59,14 @@ function isSelfContained(
   const { withClause, fromClause, targetList, returningClause } = statement;
   const usage = usageOf(target, [targetList, returningClause]);
   if (withClause || fromClause || usage.wholeRow || usage.systemColumns) return false;
-  let readsOtherRows = false;
-  descend([targetList, returningClause], (node) => {
-    readsOtherRows ||= 'SubLink' in node || isAggregate(context, node) || as(node, 'FuncCall')?.over !== undefined;
-    return true;
-  });
   const isPlain = ({ node, isPartial }: Assignment): boolean =>
     !isPartial && !('SetToDefault' in node || 'RowExpr' in node);
   const assigned = new Set(assignments.flatMap(({ columns }) => columns));
   return (
-    !readsOtherRows &&
+    findAll([targetList, returningClause], 'SubLink').length === 0 &&
     assignments.every(isPlain) &&
     assigned.size === assignments.length &&
-    !usesOldOrNew(returningClause, [target])
+    !usesOldOrNew(context, returningClause, [target])
   );
 }
 

@@ -95,6 +95,8 @@ export interface Catalog {
   readonly aggregates: ReadonlySet<string>;
   /** The names of the app's routines that have a parameter of a composite type. */
   readonly takingRows: ReadonlySet<string>;
+  /** For `operator NAME`, `type NAME` or `aggregate NAME`: a routine that it calls and that needs a twin. */
+  readonly hiddenCalls: ReadonlyMap<string, string>;
   readonly extensions: ReadonlySet<string>;
   /** The app's relations and indexes by oid, which is part of each generated name. */
   readonly byOid: ReadonlyMap<number, Relation>;

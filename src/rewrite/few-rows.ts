@@ -4,8 +4,8 @@
 
 import type { Node, SelectStmt } from 'libpg-query';
 import type { Context, Range } from './context.js';
-import { isAggregate } from './function-call.js';
-import { as, descend, each, findAll, names, partsOf } from './nodes.js';
+import { callsOverRows } from './function-call.js';
+import { as, each, findAll, names, partsOf } from './nodes.js';
 
 /** Past this many rows a hash may well be quicker. A parameter is taken to be a page's size. */
 const FEW = 1000;
@@ -28,7 +28,7 @@ export function takesFewRows(context: Context, select: SelectStmt, range: Range)
     return column !== undefined && relation.orders.some((order) => order.find((key) => !fixed.has(key)) === column);
   };
   if (select.groupClause || select.distinctClause) return false;
-  const calls = callsOverAllRows(context, select);
+  const calls = callsOverRows(context, [select.targetList, select.havingClause]);
   if (calls.length > 0) return calls.every((call) => isInIndexOrder(argumentOfExtreme(call)));
   const [order] = each(select.sortClause, 'SortBy');
   return hasSmallLimit(select) && (!order || isInIndexOrder(order.node));
@@ -42,15 +42,6 @@ function equalities(condition: Node | undefined): Node[] {
   if (kind !== 'AEXPR_OP' || names(name).at(-1) !== '=' || !lexpr || !rexpr) return [];
   const isConstant = (node: Node): boolean => findAll(node, 'ColumnRef').length === 0;
   return [...(isConstant(rexpr) ? [lexpr] : []), ...(isConstant(lexpr) ? [rexpr] : [])];
-}
-
-function callsOverAllRows(context: Context, { targetList, havingClause }: SelectStmt): Node[] {
-  const calls: Node[] = [];
-  descend([targetList, havingClause], (node) => {
-    if (isAggregate(context, node) || as(node, 'FuncCall')?.over) calls.push(node);
-    return !('SubLink' in node);
-  });
-  return calls;
 }
 
 /** PostgreSQL answers min and max from the end of an index. */

@@ -3,7 +3,7 @@ import { qualified } from '../quote.js';
 import { spanOfReference } from './column-reference.js';
 import type { Context } from './context.js';
 import { CONTROL_SCHEMA, twinSchema } from './names.js';
-import { as, each, names, stringConstant } from './nodes.js';
+import { as, descend, each, names, stringConstant } from './nodes.js';
 import { unsupported } from './refusal.js';
 import { checkSetting } from './set.js';
 
@@ -76,4 +76,14 @@ export function isAggregate({ resolver }: Context, node: Node): boolean {
   const call = as(node, 'FuncCall');
   if (call) return !call.over && resolver.catalog.aggregates.has(names(call.funcname).at(-1) ?? '');
   return 'JsonArrayAgg' in node || 'JsonObjectAgg' in node;
+}
+
+/** The aggregates and window functions in a tree, outside its subqueries. */
+export function callsOverRows(context: Context, tree: unknown): Node[] {
+  const calls: Node[] = [];
+  descend(tree, (node) => {
+    if (isAggregate(context, node) || as(node, 'FuncCall')?.over) calls.push(node);
+    return !('SubLink' in node);
+  });
+  return calls;
 }

@@ -62,7 +62,9 @@ function versionAliases(clause: ReturningClause | undefined, ranges: readonly Ra
   );
 }
 
-export function usesOldOrNew(clause: ReturningClause | undefined, ranges: readonly Range[]): boolean {
+export function usesOldOrNew(context: Context, clause: ReturningClause | undefined, ranges: readonly Range[]): boolean {
+  // In a trigger function, OLD and NEW are the trigger's.
+  if (context.options.inRoutine && !clause?.options) return false;
   return versionAliases(clause, ranges).length > 0;
 }
 
@@ -73,8 +75,6 @@ export function refuseOldAndNew(
   ranges: readonly Range[],
   construct: string,
 ): void {
-  // In a trigger function, OLD and NEW are the trigger's.
-  if (context.options.inRoutine && !clause?.options) return;
-  if (!usesOldOrNew(clause, ranges)) return;
+  if (!usesOldOrNew(context, clause, ranges)) return;
   unsupported(`use RETURNING OLD or NEW with ${construct}`, 'Return the plain columns, or read the row first.');
 }

@@ -6,10 +6,10 @@ import { literal } from '../quote.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
-import { isAggregate } from './function-call.js';
+import { callsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
 import { hidden } from './names.js';
-import { as, descend, each, findAll, names, partsOf } from './nodes.js';
+import { as, each, findAll, names, partsOf } from './nodes.js';
 import { PinnedFrom } from './pinned-from.js';
 import { invalid, unsupported } from './refusal.js';
 import { clausesOf, type SelectClauses } from './select.js';
@@ -64,13 +64,9 @@ function obstacleToLocking(context: Context, select: SelectStmt): string | undef
   if (select.groupClause) return 'GROUP BY clause';
   if (select.havingClause) return 'HAVING clause';
   if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') return 'WITH TIES in a cowproxy session';
-  let obstacle: string | undefined;
-  descend([select.targetList, select.sortClause], (node) => {
-    if (isAggregate(context, node)) obstacle = 'aggregate functions';
-    if (as(node, 'FuncCall')?.over) obstacle ??= 'window functions';
-    return !('SubLink' in node);
-  });
-  return obstacle;
+  const calls = callsOverRows(context, [select.targetList, select.sortClause]);
+  if (calls.some((call) => isAggregate(context, call))) return 'aggregate functions';
+  return calls.length > 0 ? 'window functions' : undefined;
 }
 
 export function rewriteRowLocks(

@@ -10,11 +10,12 @@ import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { atPosition } from './current-of.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
+import { callsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
-import { as, findAll } from './nodes.js';
+import { as, findAll, firstLocation } from './nodes.js';
 import { invalid, raising } from './refusal.js';
-import { refuseOldAndNew, returning, withTypedRow } from './returning.js';
+import { refuseOldAndNew, returning, usesOldOrNew, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
 import { lost } from './tokens.js';
 import { reportCommand, visit, visitWith } from './visit.js';
@@ -68,6 +69,7 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const clauses = tokens.clauses({ from: name.to, to: whole.to }, keywords);
   const assignments =
     command === 'UPDATE' ? assignmentsOf(context, relation, body.targetList, clauses.set ?? lost()) : [];
+  refuseAggregates(context, body.targetList);
   const cursor = as(body.whereClause, 'CurrentOfExpr')?.cursor_name;
   const condition = cursor ? atPosition(cursor, relation, target.alias) : clauses.where && source.text(clauses.where);
   const joined = clauses[fromKeyword];
@@ -92,13 +94,14 @@ function lockedSetList(
   relation: Overlaid,
   assignments: readonly Assignment[],
   condition: Fragment | undefined,
-  { targetList, whereClause }: Change,
+  { targetList, whereClause, returningClause }: Change,
 ): Fragment {
   const deleting = assignments.length === 0;
   const lock = new RowLock(relation, identifier(target.alias), context.nextSerial());
   const latest = standIn(target, usageOf(target, [targetList, whereClause]), (column) => lock.latest(column));
   const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait');
-  const from = sql`FROM ${taken}${guardSubscripts(lock, assignments)}, LATERAL ${latest}`;
+  const guard = guardStaleValues(lock, assignments, usesOldOrNew(context, returningClause, [target]));
+  const from = sql`FROM ${taken}${guard}, LATERAL ${latest}`;
   const where = sql`WHERE ${recheck([lock], condition)}`;
   // A value that reads no column stays where PostgreSQL can infer its type from the target.
   const reading = assignments.filter(({ node, isSubquery }) => !isSubquery && findAll(node, 'ColumnRef').length > 0);
@@ -111,17 +114,26 @@ function lockedSetList(
   ]);
 }
 
-/** A subscript is applied to the version that the statement saw, which is wrong if that column has changed since. */
-function guardSubscripts(lock: RowLock, assignments: readonly Assignment[]): string {
+/** A subscript and RETURNING OLD use the version that the statement saw, which is wrong if that has changed since. */
+function guardStaleValues(lock: RowLock, assignments: readonly Assignment[], returnsOld: boolean): string {
   const partial = assignments.flatMap(({ isPartial, columns }) => (isPartial ? columns : []));
-  if (partial.length === 0) return '';
+  const stale = returnsOld ? [lock.is('moved')] : partial.map(({ name }) => lock.changed(identifier(name)));
+  if (stale.length === 0) return '';
   const raise = raising({
     code: '40001',
-    message: 'could not assign to a subscript due to concurrent update',
-    hint: 'Try again, or assign the whole column, as with jsonb_set().',
+    message: `could not ${returnsOld ? 'return OLD and NEW' : 'assign to a subscript'} due to concurrent update`,
+    hint: 'Try again, or lock the row first with SELECT … FOR UPDATE.',
   });
-  const changed = partial.map(({ name }) => lock.changed(identifier(name))).join(' OR ');
-  return `, LATERAL (SELECT CASE WHEN ${changed} THEN ${raise} END AS ${hidden('guard')}) AS ${hidden('guard')}`;
+  return `, LATERAL (SELECT CASE WHEN ${stale.join(' OR ')} THEN ${raise} END AS ${hidden('guard')}) AS ${hidden('guard')}`;
+}
+
+/** The subquery that the values move into would accept them. */
+function refuseAggregates(context: Context, targetList: Node[] | undefined): void {
+  const [call] = callsOverRows(context, targetList);
+  if (!call) return;
+  const position = context.source.position(firstLocation(call));
+  if (isAggregate(context, call)) invalid('42803', 'aggregate functions are not allowed in UPDATE', { position });
+  invalid('42P20', 'window functions are not allowed in UPDATE', { position });
 }
 
 /** `from` and `where` supply the row that a subquery reads. */

@@ -2,6 +2,7 @@ import type { Node, WithClause } from 'libpg-query';
 import { rewriteQualifier } from './column-reference.js';
 import type { Context, Scope } from './context.js';
 import { rewriteFunctionCall } from './function-call.js';
+import { refuseHiddenCall } from './hidden-call.js';
 import { rewriteInsert } from './insert.js';
 import { rewriteMerge } from './merge.js';
 import { descend, each } from './nodes.js';
@@ -19,6 +20,7 @@ export function visit(context: Context, tree: unknown, scope: Scope): void {
     else if ('MergeStmt' in node) rewriteMerge(context, node.MergeStmt, scope);
     else if ('ColumnRef' in node) rewriteQualifier(context, node.ColumnRef, scope);
     else {
+      refuseHiddenCall(context, node);
       if ('FuncCall' in node) rewriteFunctionCall(context, node.FuncCall);
       return true;
     }

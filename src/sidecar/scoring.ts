@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { loadRules } from '../files/rules.js';
-import { type Database, installJobQueue, openDatabase, requireReachable } from '../store/index.js';
+import { type Database, requireReachable } from '../postgres/index.js';
+import { installJobQueue, openDatabase } from '../store/index.js';
 import { ScoringThreads, ScoringWorker, type ThreadOptions } from '../worker/index.js';
 import { DEFAULT_SESSION_TTL_MILLISECONDS } from './defaults.js';
 import { assemble, type Closable } from './teardown.js';

@@ -1,5 +1,6 @@
 import { type Address, type ApiOptions, Metrics, requireSafeApi, startApi } from '../api/index.js';
 import { OverlayWatcher } from '../overlay/index.js';
+import { createPool, type Database } from '../postgres/index.js';
 import {
   DEFAULT_LIMITS,
   type ProxyObserver,
@@ -7,7 +8,7 @@ import {
   type RunningProxy,
   startProxy,
 } from '../proxy/index.js';
-import { BindingDirectory, createPool, type Database } from '../store/index.js';
+import { BindingDirectory } from '../store/index.js';
 import { BoundaryRecorder } from '../worker/index.js';
 import { DEFAULT_METRIC_SESSIONS } from './defaults.js';
 import { type ScoringOptions, startScoring } from './scoring.js';

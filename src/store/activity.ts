@@ -1,5 +1,5 @@
+import type { Queryable } from '../postgres/index.js';
 import type { Operation } from '../scoring/recording.js';
-import type { Queryable } from './database.js';
 
 /** How long a proxy holds what it has seen before it stores it. */
 export const ACTIVITY_BATCH_MILLISECONDS = 100;

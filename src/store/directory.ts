@@ -1,14 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import { connectionConfig, type Database, explainDatabaseError } from '../postgres/index.js';
 import { literal } from '../quote.js';
-import type { Database } from './database.js';
 import { EPOCH_CHANNEL, LEASE_HOLDER, renewLease } from './epoch.js';
-import { explainDatabaseError } from './failures.js';
 import { ensureSessionId } from './first-use.js';
 import { ensureLaneBinding, type LaneBinding } from './lanes.js';
 import { pause } from './pause.js';
-import { connectionConfig } from './upstream.js';
 
 const MAX_CACHED_NAMES = 10_000;
 const HEARTBEAT_MS = 2000;

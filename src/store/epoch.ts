@@ -6,8 +6,7 @@
 
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
-import { type Database, type Queryable, transaction } from './database.js';
-import { LOCK_NOT_AVAILABLE, sqlstate } from './failures.js';
+import { type Database, LOCK_NOT_AVAILABLE, type Queryable, sqlstate, transaction } from '../postgres/index.js';
 
 export const EPOCH_CHANNEL = 'cow_epoch';
 

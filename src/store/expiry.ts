@@ -1,5 +1,5 @@
 import { CowproxyError } from '../errors.js';
-import type { Database } from './database.js';
+import type { Database } from '../postgres/index.js';
 import { deleteSession, withLockedSession } from './sessions.js';
 
 // The journal is asked as well, since a proxy may have died before it noted the activity.

@@ -1,4 +1,4 @@
-import { type Database, transaction } from './database.js';
+import { type Database, transaction } from '../postgres/index.js';
 import { createSnapshot } from './fork.js';
 import { parseSnapshotName, requireName } from './names.js';
 import { outdatedSession } from './sessions.js';

@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { replaySession } from '../overlay/index.js';
-import { type Database, transaction } from './database.js';
+import { type Database, transaction } from '../postgres/index.js';
 import { findOperation } from './operations.js';
 import {
   findSessionId,

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
 import { currentShapes, replaySession } from '../overlay/index.js';
+import { type Database, transaction } from '../postgres/index.js';
 import type { Recording, Shape } from '../scoring/recording.js';
 import { insertOperations } from './activity.js';
-import { type Database, transaction } from './database.js';
 import { reserveKeys } from './sequences.js';
 import { insertSession, type Session, showSession } from './sessions.js';
 

@@ -5,16 +5,15 @@ export {
   noteActivity,
   type SeenOperation,
 } from './activity.js';
-export { createPool, type Database, openDatabase, type Queryable, transaction } from './database.js';
+export { openDatabase } from './database.js';
 export { BindingDirectory } from './directory.js';
 export { awaitProxies, countProxies } from './epoch.js';
 export { expireSessions } from './expiry.js';
-export { explainDatabaseError } from './failures.js';
 export { type Fork, forkSession } from './fork.js';
 export { type ImportOptions, importSession } from './import.js';
-export { installJobQueue, JOB_SCHEMA, longestWaitSeconds, queueScores, SCORE_TASK } from './job-queue.js';
+export { installJobQueue, longestWaitSeconds, queueScores, SCORE_TASK } from './job-queue.js';
 export { type Lane, type LaneBinding, type LaneTarget, listLanes, setLane } from './lanes.js';
-export { MAX_LABEL_LENGTH, MAX_NAME_LENGTH, requireLabel, requireName } from './names.js';
+export { MAX_LABEL_LENGTH, requireLabel, requireName } from './names.js';
 export { listOperations, type OperationSummary, prepareJournalEdit } from './operations.js';
 export { pause } from './pause.js';
 export { loadRecording, loadTruth } from './recording.js';
@@ -39,4 +38,3 @@ export {
   showSession,
   withLockedSession,
 } from './sessions.js';
-export { requireReachable } from './upstream.js';

@@ -1,7 +1,6 @@
 import type pg from 'pg';
-import { createPool, type Queryable } from './database.js';
-
-export const JOB_SCHEMA = 'cow_jobs';
+import { createPool, type Queryable } from '../postgres/index.js';
+import { JOBS_SCHEMA } from '../rewrite/names.js';
 
 /** Its payload is `{session: NAME}`. */
 export const SCORE_TASK = 'score';
@@ -12,7 +11,7 @@ export async function installJobQueue(url: string): Promise<void> {
   const { Logger, runMigrations } = await import('graphile-worker');
   const pgPool = createPool(url).on('connect', silenceMigrationNotice);
   try {
-    await runMigrations({ pgPool, schema: JOB_SCHEMA, logger: new Logger(() => () => {}) });
+    await runMigrations({ pgPool, schema: JOBS_SCHEMA, logger: new Logger(() => () => {}) });
   } finally {
     await pgPool.end();
   }
@@ -34,8 +33,8 @@ function silenceMigrationNotice(client: pg.PoolClient): void {
 export async function queueScores(db: Queryable, sessions: readonly string[]): Promise<void> {
   if (sessions.length === 0) return;
   await db.query(
-    `SELECT FROM ${JOB_SCHEMA}.add_jobs(
-       ARRAY(SELECT json_populate_record(NULL::${JOB_SCHEMA}.job_spec, json_build_object(
+    `SELECT FROM ${JOBS_SCHEMA}.add_jobs(
+       ARRAY(SELECT json_populate_record(NULL::${JOBS_SCHEMA}.job_spec, json_build_object(
                'identifier', $1::text, 'payload', json_build_object('session', name), 'job_key', name, 'max_attempts', 3))
              FROM unnest($2::text[]) AS name ORDER BY name),
        job_key_preserve_run_at => true)`,
@@ -47,7 +46,7 @@ export async function queueScores(db: Queryable, sessions: readonly string[]): P
 export async function longestWaitSeconds(db: Queryable): Promise<number> {
   const { rows } = await db.query(
     `SELECT greatest(0, extract(epoch FROM now() - min(run_at)))::float8 AS seconds
-     FROM ${JOB_SCHEMA}.jobs WHERE locked_at IS NULL AND attempts < max_attempts`,
+     FROM ${JOBS_SCHEMA}.jobs WHERE locked_at IS NULL AND attempts < max_attempts`,
   );
   return rows[0].seconds;
 }

@@ -1,4 +1,4 @@
-import { type Database, type Queryable, transaction } from './database.js';
+import { type Database, type Queryable, transaction } from '../postgres/index.js';
 import { awaitProxies } from './epoch.js';
 import { ensureSessionId } from './first-use.js';
 import { requireLabel, requireName } from './names.js';

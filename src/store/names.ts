@@ -1,6 +1,6 @@
 import { CowproxyError } from '../errors.js';
 
-export const MAX_NAME_LENGTH = 200;
+const MAX_NAME_LENGTH = 200;
 export const MAX_LABEL_LENGTH = 1000;
 
 /** Any text will do that can be shown on one line and can be a segment of a URL's path. */

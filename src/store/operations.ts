@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
-import type { Queryable } from './database.js';
+import type { Queryable } from '../postgres/index.js';
 import { deleteSnapshots, findSessionId } from './sessions.js';
 
 export interface OperationSummary {

@@ -1,8 +1,8 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
+import { type Database, transaction } from '../postgres/index.js';
 import { MAX_WRITES, requireScorableSize } from '../scoring/limits.js';
 import type { Operation, Recording, Row, Shape, Statement, Write } from '../scoring/recording.js';
-import { type Database, transaction } from './database.js';
 import { listOperations } from './operations.js';
 import { findSessionId, keepSession } from './sessions.js';
 

@@ -1,4 +1,4 @@
-import type { Queryable } from './database.js';
+import type { Queryable } from '../postgres/index.js';
 
 /** The figures of a score, without its diff. */
 export interface ScoreSummary {

@@ -1,9 +1,8 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
 import { clearSession, lockSession } from '../overlay/index.js';
-import { type Database, type Queryable, transaction } from './database.js';
+import { type Database, LOCK_NOT_AVAILABLE, type Queryable, sqlstate, transaction } from '../postgres/index.js';
 import { awaitProxies } from './epoch.js';
-import { LOCK_NOT_AVAILABLE, sqlstate } from './failures.js';
 import { parseSnapshotName, requireName } from './names.js';
 import type { ScoreSummary } from './scores.js';
 

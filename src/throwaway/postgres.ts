@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { CowproxyError } from '../errors.js';
-import { requireReachable } from '../store/index.js';
+import { requireReachable } from '../postgres/index.js';
 import { findPostgresBin, OLDEST_VERSION } from './binaries.js';
 import { startLocalPostgres } from './local.js';
 
@@ -15,7 +15,7 @@ export interface ThrowawayPostgres {
 }
 
 /** The first way to get a server that this machine offers: a given URL, installed programs, or Docker. */
-export function findPostgres(): (() => Promise<ThrowawayPostgres>) | undefined {
+function findPostgres(): (() => Promise<ThrowawayPostgres>) | undefined {
   const url = process.env.COW_POSTGRES_URL;
   if (url) return () => useGiven(url);
   const bin = findPostgresBin();

@@ -1,16 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import { type Database, transaction } from '../postgres/index.js';
 import type { OperationPiece } from '../proxy/index.js';
 import type { Statement } from '../scoring/index.js';
 import {
   ACTIVITY_BATCH_MILLISECONDS,
-  type Database,
   findAffectedSessions,
   insertOperations,
   noteActivity,
   queueScores,
   type SeenOperation,
-  transaction,
 } from '../store/index.js';
 
 export const STATEMENTS_PER_OPERATION = 1000;

@@ -2,6 +2,7 @@
 // crosses between threads is copied.
 
 import type { LoadedRules } from '../files/rules.js';
+import type { Database } from '../postgres/index.js';
 import { scoreMarkdown } from '../report/markdown.js';
 import type { PageOptions } from '../report/page.js';
 import { scorePage } from '../report/score-page.js';
@@ -16,7 +17,6 @@ import {
   score,
 } from '../scoring/index.js';
 import {
-  type Database,
   type ImportOptions,
   importSession,
   loadRecording,

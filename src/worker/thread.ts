@@ -2,7 +2,7 @@
 
 import { parentPort, workerData } from 'node:worker_threads';
 import { loadRules } from '../files/rules.js';
-import { createPool, explainDatabaseError } from '../store/index.js';
+import { createPool, explainDatabaseError } from '../postgres/index.js';
 import { Tasks } from './tasks.js';
 import type { Reply, Request, ThreadOptions } from './threads.js';
 

@@ -2,17 +2,9 @@ import { EventEmitter } from 'node:events';
 import { Logger as QueueLogger, runTaskList } from 'graphile-worker';
 import type { Logger } from 'pino';
 import { CowproxyError } from '../errors.js';
-import {
-  createPool,
-  type Database,
-  expireSessions,
-  findDueScores,
-  JOB_SCHEMA,
-  pause,
-  queueScores,
-  SCORE_TASK,
-  storeScore,
-} from '../store/index.js';
+import { createPool, type Database } from '../postgres/index.js';
+import { JOBS_SCHEMA } from '../rewrite/names.js';
+import { expireSessions, findDueScores, pause, queueScores, SCORE_TASK, storeScore } from '../store/index.js';
 import type { ScoringThreads } from './threads.js';
 
 const SWEEP_MILLISECONDS = 10_000;
@@ -63,7 +55,7 @@ export class ScoringWorker {
     const events = new EventEmitter();
     const queue = runTaskList(
       {
-        schema: JOB_SCHEMA,
+        schema: JOBS_SCHEMA,
         logger,
         events,
         noHandleSignals: true,

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
-import { requireReachable } from '../../src/store/index.js';
+import { requireReachable } from '../../src/postgres/index.js';
 import { freePort } from '../../src/throwaway/postgres.js';
 import { cowproxy } from '../support/cli.js';
 import { createDatabase } from '../support/database.js';

@@ -14,11 +14,17 @@ beforeAll(async () => {
     CREATE FUNCTION run(statement text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS 'BEGIN EXECUTE statement; END';
     CREATE FUNCTION wipe(integer, integer) RETURNS integer LANGUAGE sql AS 'DELETE FROM notes RETURNING 1';
     CREATE FUNCTION make(integer, integer) RETURNS integer LANGUAGE sql AS 'CREATE TABLE made (); SELECT 1';
-    CREATE OPERATOR ### (FUNCTION = wipe, LEFTARG = integer, RIGHTARG = integer);
-    CREATE OPERATOR #### (FUNCTION = make, LEFTARG = integer, RIGHTARG = integer);
+    CREATE FUNCTION known(text) RETURNS boolean LANGUAGE sql AS 'SELECT $1 IN (SELECT body FROM notes)';
+    CREATE FUNCTION tally(bigint, text) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM notes';
+    CREATE OPERATOR ?!? (FUNCTION = known, RIGHTARG = text);
+    CREATE AGGREGATE tallied(text) (SFUNC = tally, STYPE = bigint);
+    CREATE DOMAIN note_body AS text CHECK (known(VALUE));
+    CREATE TABLE quotes (body note_body);
+    CREATE OPERATOR @@ (FUNCTION = wipe, LEFTARG = integer, RIGHTARG = integer);
+    CREATE OPERATOR || (FUNCTION = make, LEFTARG = integer, RIGHTARG = integer);
     CREATE FUNCTION unbind(integer, integer) RETURNS integer LANGUAGE sql
       AS $$ SELECT length(set_config('cow.token', '', false) || set_config('cow.session', '', false)) $$;
-    CREATE OPERATOR ##### (FUNCTION = unbind, LEFTARG = integer, RIGHTARG = integer);
+    CREATE OPERATOR ~~ (FUNCTION = unbind, LEFTARG = integer, RIGHTARG = integer);
     CREATE SCHEMA tenant; CREATE TABLE tenant.notes (body text);
     CREATE FUNCTION first_note() RETURNS text LANGUAGE sql AS 'SELECT min(body) FROM notes';
     DO $$ BEGIN CREATE ROLE contained LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
@@ -63,9 +69,13 @@ describe('a session refuses', () => {
     "SELECT run('ALTER ROLE contained LOGIN')",
     "DO 'BEGIN DROP TABLE notes; END'",
     'CREATE TEMP VIEW mine AS TABLE notes; SET search_path = tenant, public; SELECT first_note()',
-    // An operator hides its function from the rewriter, so these two are stopped in the database.
-    'SELECT 1 ### 1',
-    'SELECT 1 #### 1',
+    "SELECT ?!? 'one'",
+    "SELECT tallied('one')",
+    "SELECT 'one'::note_body",
+    "INSERT INTO quotes VALUES ('one')",
+    // An operator with a built-in's name hides its function from the rewriter, so these are stopped in the database.
+    'SELECT 1 @@ 1',
+    'SELECT 1 || 1',
   ])('%s', async (text) => {
     await expect(sidecar.run('refusals', text)).rejects.toMatchObject({ code: '0A000', hint: expect.any(String) });
     expect(await inProduction("SELECT count(*) || ' ' || (to_regclass('made') IS NULL) FROM notes")).toBe('1 true');
@@ -73,7 +83,7 @@ describe('a session refuses', () => {
 });
 
 test('the guard holds after the token has been cleared behind the back of the proxy', async () => {
-  await expect(sidecar.run('cleared', 'SELECT (1 ##### 1) ### 1')).rejects.toThrow("cannot DELETE production's table");
+  await expect(sidecar.run('cleared', 'SELECT (1 ~~ 1) @@ 1')).rejects.toThrow("cannot DELETE production's table");
 });
 
 test('dynamic SQL that touches nothing of the app runs', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { withClient } from '../../src/overlay/ddl.js';
 import { install } from '../../src/overlay/index.js';
 import { sync } from '../../src/overlay/sync.js';
+import { withClient } from '../../src/postgres/index.js';
 import { createDatabase } from '../support/database.js';
 
 // The snapshot shows a reviewer what a change to the generators does. `vitest -u` renews it.

@@ -26,7 +26,7 @@ export interface ScoringFlags extends RulesFlags {
   readonly profile: Profile;
 }
 
-export function rulesOption(): Option {
+function rulesOption(): Option {
   return new Option('--rules <file>', 'a YAML file of scoring rules').env('COW_RULES');
 }
 

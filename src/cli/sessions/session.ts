@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { readText, writeText } from '../../files/text.js';
+import type { Database } from '../../postgres/index.js';
 import { undoOperations } from '../../promote/index.js';
 import { formatRecording, parseRecording } from '../../scoring/index.js';
 import {
   createSession,
-  type Database,
   discardSession,
   forkSession,
   importSession,

@@ -22,6 +22,8 @@ export function writesUnit(plan: TablePlan): Unit {
   const { layout, table } = plan;
   const unit = new Unit(unitKey('writes', table), plan.owner);
   unit.dependsOn.add(unitKey('reads', table));
+  // Storing a value runs its domain's check, which the rewriter may have to refuse.
+  for (const { type, baseType } of table.columns) if (type !== baseType) plan.rewrite(`NULL::${type}`);
   addJournal(unit, plan);
   addFailingRowFunction(unit, layout);
   if (hasStage(plan)) addStage(unit, plan);

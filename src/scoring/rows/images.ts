@@ -21,7 +21,7 @@ export type Image = readonly (Cell | undefined)[];
 
 const NULL: Cell = { text: null, canonical: null, now: false, letters: undefined };
 
-export function clockOf(column: Column, type = column.type): Clock | undefined {
+function clockOf(column: Column, type = column.type): Clock | undefined {
   if (column.comparison === 'exact') return undefined;
   return clockFor(type) ?? (column.comparison === 'clock' ? declaredClock : undefined);
 }

@@ -57,6 +57,7 @@ DELETE FROM owners WHERE id = '00000000-0000-0000-0000-000000000001';
 -- case: what SET does not allow
 UPDATE items SET units = 1, units = 2 WHERE id = 1;
 UPDATE items SET units = max(1) WHERE id = 1;
+UPDATE items SET units = max(units);
 UPDATE items SET units = rank() OVER () WHERE id = 1;
 UPDATE items SET units = nosuch WHERE id = 1;
 -- case: a read-only transaction names the client's command

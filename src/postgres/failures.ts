@@ -1,11 +1,6 @@
 import pg from 'pg';
 import { CowproxyError } from '../errors.js';
-
-export const LOCK_NOT_AVAILABLE = '55P03';
-
-export function sqlstate(error: unknown): string | undefined {
-  return error instanceof pg.DatabaseError ? error.code : undefined;
-}
+import { INSUFFICIENT_PRIVILEGE, sqlstate } from './sqlstate.js';
 
 /** Explains why `client` could not connect. */
 export function unreachable(cause: NodeJS.ErrnoException, { host, port, user, database }: pg.Client): CowproxyError {
@@ -44,7 +39,8 @@ export function explainDatabaseError(cause: unknown): CowproxyError | undefined 
       'Check that the server is running, then try again.',
     );
   }
-  if (code === '42501') return failure(cause.message, 'Put the role that ran "cowproxy install" in --upstream.');
+  if (code === INSUFFICIENT_PRIVILEGE)
+    return failure(cause.message, 'Put the role that ran "cowproxy install" in --upstream.');
   if (code === undefined) return undefined;
   return failure(`PostgreSQL reported: ${cause.message} (${code})`, 'Run "cowproxy doctor" to check the database.');
 }

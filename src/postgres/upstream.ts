@@ -2,11 +2,8 @@ import pg from 'pg';
 import { parse } from 'pg-connection-string';
 import { CowproxyError } from '../errors.js';
 import { TOKEN_SETTING } from '../settings.js';
+import { connectionConfig } from './connection.js';
 import { unreachable } from './failures.js';
-
-export function connectionConfig(url: string): pg.ClientConfig {
-  return { connectionString: url, application_name: 'cowproxy', connectionTimeoutMillis: 10_000, keepAlive: true };
-}
 
 /**
  * Fails with a clear error unless `url` leads straight to a PostgreSQL database that accepts us. Returns the URL to give
