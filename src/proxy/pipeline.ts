@@ -113,8 +113,8 @@ export class Pipeline {
     const closeAll = () => {
       for (const close of OWN_CLOSES) send(close, 'close');
     };
-    // Only a statement that may fail without ending the connection can have left them behind.
-    if (audience !== 'proxy') closeAll();
+    // An earlier one that failed has left them behind.
+    closeAll();
     send(parse(OWN_NAME, sql), 'parse');
     send(OWN_BIND, 'bind');
     this.send(OWN_EXECUTE, Object.assign(new Request('execute', audience), extras));

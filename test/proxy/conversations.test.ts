@@ -96,6 +96,14 @@ const CONVERSATIONS = {
     [parse({ name: 'b', text: 'DELETE FROM notes' }), runNamed('a', ['x']), SYNC, 'Z'],
     simple('SET search_path = archive', `EXECUTE a('y')`, READ, 'EXECUTE b', 'DEALLOCATE ALL', 'EXECUTE b'),
   ],
+  'a PREPARE that fails to be made again leaves the connection usable': simple(
+    'PREPARE a AS SELECT body FROM notes',
+    'CREATE TEMP TABLE notes (id int)',
+    'EXECUTE a',
+    'SET search_path = archive',
+    'DROP TABLE pg_temp.notes',
+    'EXECUTE a',
+  ),
   'EXECUTE has the effects of its statement': simple(
     `PREPARE a AS SELECT set_config('search_path', 'archive', false)`,
     `EXECUTE a; ${READ}`,
