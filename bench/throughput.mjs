@@ -49,7 +49,7 @@ export async function throughput(stage) {
   ]) {
     const rate = (url, name) => () => stage.pgbench(url, [...LOAD, ...args], name);
     table[row] = {
-      PgBouncer: await ratio(rate(proxy.url, session), rate(bouncer)),
+      PgBouncer: await ratio(rate(proxy.url, session), rate(bouncer), { rounds: 9 }),
       direct: await ratio(rate(proxy.url, session), rate(production)),
     };
   }
@@ -61,5 +61,5 @@ export async function productionCost(stage) {
   const [guarded, plain] = [await pgbenchDatabase(stage), await pgbenchDatabase(stage)];
   await stage.install(guarded);
   const rate = (url) => () => stage.pgbench(url, LOAD);
-  return { 'TPC-B': { 'installed against not': await ratio(rate(guarded), rate(plain), { rounds: 11 }) } };
+  return { 'TPC-B': { 'installed against not': await ratio(rate(guarded), rate(plain), { rounds: 31 }) } };
 }

@@ -89,6 +89,6 @@ CREATE UNLOGGED TABLE cow.pending (
 
 CREATE INDEX pending_by_statement ON cow.pending (transaction_id, level, phase);
 
--- Row locks and marks are boxes, which conflict if they overlap. See runtime/locks.sql.
+-- Row locks and marks are boxes, which conflict if they overlap. See runtime/2-locks.sql.
 CREATE UNLOGGED TABLE cow.row_locks (area box NOT NULL, EXCLUDE USING gist (area WITH &&));
 CREATE UNLOGGED TABLE cow.marks (area box NOT NULL, EXCLUDE USING gist (area WITH &&));

@@ -86,7 +86,10 @@ function keyValue(
 
   let inner = where;
   while (tokens.word(inner.from) === '(' && tokens.after(inner.from) === inner.to) inner = tokens.inside(inner.from);
-  const value = source.text({ from: tokens.find(inner, '=') + 1, to: inner.to });
+  const sign = tokens.find(inner, '=');
+  // It was spelt OPERATOR(=).
+  if (sign === inner.to) return undefined;
+  const value = source.text({ from: sign + 1, to: inner.to });
   const example = `NULL::${key.looseType}`;
   // The comparison raises PostgreSQL's own error for a value of the wrong type. NULLIF types a bare literal.
   return sql`CASE WHEN ${example} = ${value} THEN NULL ELSE NULLIF(${value}, ${example}) END`;

@@ -19,8 +19,8 @@ export interface Range {
   readonly nullable: boolean;
   /** It has the hidden columns, which `*` must not show. */
   wide: boolean;
-  /** The statement takes only a few of its rows. */
-  sparse?: boolean;
+  /** The view to read, if the statement takes only a few of its rows. */
+  few?: 'page' | 'lookup' | undefined;
 }
 
 export interface Scope {
@@ -52,8 +52,8 @@ export class Context {
   incomplete = false;
   changesEnvironment = false;
   readonly writes: number[] = [];
-  /** It calls a twin, or one of our own functions in place of a built-in. */
-  redirectsCalls = false;
+  /** It calls a twin, a temporary function, or one of our own functions in place of a built-in. */
+  callsIntoSession = false;
   /** Which relation first went by each name without an alias. */
   readonly unaliased = new Map<string, Relation>();
   private serial = 0;

@@ -18,7 +18,7 @@ const NOT_READS: ReadonlySet<NodeType> = new Set([
 /** Call it after the rewrite. Views, policies, twins and temporary objects may all lead to further tables. */
 export function directRead(context: Context, statement: Node): DirectRead | undefined {
   const { resolver } = context;
-  if (!('SelectStmt' in statement) || context.redirectsCalls || context.incomplete) return undefined;
+  if (!('SelectStmt' in statement) || context.callsIntoSession || context.incomplete) return undefined;
   const relations = [...resolver.relations].filter(({ kind }) => kind !== 'shared');
   const isPlain = relations.every((relation) => relation.kind === 'table' && !relation.rowSecurity);
   if (!isPlain || relations.length === 0 || resolver.temporary.size > 0) return undefined;

@@ -10,9 +10,9 @@ import { as, each, findAll, names, partsOf } from './nodes.js';
 /** Past this many rows a hash may well be quicker. A parameter is taken to be a page's size. */
 const FEW = 1000;
 
-export function takesFewRows(context: Context, select: SelectStmt, range: Range): boolean {
+export function fewRows(context: Context, select: SelectStmt, range: Range): Range['few'] {
   const { relation } = range;
-  if (relation?.kind !== 'table' || relation.rowSecurity) return false;
+  if (relation?.kind !== 'table' || relation.rowSecurity) return undefined;
   const columnOf = (node: Node | undefined): string | undefined => {
     const reference = as(node, 'ColumnRef');
     const { qualifiers = [], column = '' } = reference ? partsOf(reference) : {};
@@ -21,17 +21,20 @@ export function takesFewRows(context: Context, select: SelectStmt, range: Range)
   };
   const fixed = new Set(equalities(select.whereClause).map(columnOf));
   if (relation.uniqueIndexes.some(({ plainColumns }) => plainColumns?.every((column) => fixed.has(column))))
-    return true;
+    return 'lookup';
 
   const isInIndexOrder = (node: Node | undefined): boolean => {
     const column = columnOf(node);
     return column !== undefined && relation.orders.some((order) => order.find((key) => !fixed.has(key)) === column);
   };
-  if (select.groupClause || select.distinctClause) return false;
+  if (select.groupClause || select.distinctClause) return undefined;
   const calls = callsOverRows(context, [select.targetList, select.havingClause]);
-  if (calls.length > 0) return calls.every((call) => isInIndexOrder(argumentOfExtreme(call)));
   const [order] = each(select.sortClause, 'SortBy');
-  return hasSmallLimit(select) && (!order || isInIndexOrder(order.node));
+  const stopsEarly =
+    calls.length > 0
+      ? calls.every((call) => isInIndexOrder(argumentOfExtreme(call)))
+      : hasSmallLimit(select) && (!order || isInIndexOrder(order.node));
+  return stopsEarly ? 'page' : undefined;
 }
 
 /** What the condition sets equal to a value that is the same for every row. */

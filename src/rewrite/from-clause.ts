@@ -59,7 +59,7 @@ export function rewriteRanges(context: Context, ranges: readonly Range[], statem
     const usage = usageOf(range, statement);
     const unfiltered = Boolean(context.options.bypassRowSecurity) && relation.kind === 'table' && relation.rowSecurity;
     range.wide ||= unfiltered || (usage.systemColumns && relation.keyCount > 0);
-    let replacement = overlay(relation, range.sparse ? 'lookup' : 'view');
+    let replacement = overlay(relation, range.few ?? 'view');
     if (range.wide) replacement = overlay(relation, unfiltered ? 'all' : 'rows');
     else if (usage.wholeRow) replacement = `${overlay(relation, 'typed')}(NULL::${qualified(relation)})`;
     replaceTable(context, range, replacement);

@@ -43,11 +43,12 @@ export function rewriteFunctionCall(context: Context, call: FuncCall): void {
   const [name = '', schemaname] = names(call.funcname).toReversed();
   const found = context.resolver.routine(schemaname, name);
   const redirect = (schema: string): void => {
-    context.redirectsCalls = true;
+    context.callsIntoSession = true;
     const from = context.tokens.at(call.location);
     context.source.replace({ from, to: context.tokens.afterName(from) }, qualified({ schema, name }));
   };
 
+  if (schemaname?.startsWith('pg_temp')) context.callsIntoSession = true;
   if (context.options.inRoutine && context.resolver.catalog.takingRows.has(name)) untypeTriggerRows(context, call);
   if (found?.routine.kind === 'unsupported') unsupported(`call ${name}()`, found.routine.reason);
   if (found?.routine.kind === 'twinned') {

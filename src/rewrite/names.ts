@@ -18,7 +18,8 @@ export function twinSchema(schema: { readonly oid: number }): string {
 export type Part =
   | 'changes' // table: the latest version of each row that a session wrote
   | 'view' // view: exactly the relation's columns, for SELECT, INSERT and COPY
-  | 'lookup' // view: like `view`, and quicker for a read of a few rows
+  | 'page' // view: like `view`, for the first few rows in an index's order
+  | 'lookup' // view: like `view`, for one row by a unique key
   | 'rows' // view: with the hidden columns too, for UPDATE, DELETE and row locks
   | 'all' // view: like `rows`, without row-level security
   | 'visible' // view: for INSERT … RETURNING, whose rows must pass the SELECT policies
@@ -43,7 +44,7 @@ export type Part =
   | 'on_update'
   | 'on_key'
   | 'on_sink'
-  | `${'view' | 'lookup' | 'rows'}_source`
+  | `${'view' | 'page' | 'lookup' | 'rows'}_source`
   | `${'index' | 'check' | 'action'}_${number}`;
 
 interface Original {

@@ -4,7 +4,7 @@ import type { Overlaid } from './catalog.js';
 import { rangeOf, spanOfReference } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { requireTemporary } from './ddl.js';
-import { takesFewRows } from './few-rows.js';
+import { fewRows } from './few-rows.js';
 import { rangesOf, rewriteRanges, within } from './from-clause.js';
 import { rewriteGroupBy } from './group-by.js';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from './names.js';
@@ -42,7 +42,7 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   const locks = locksOf(context, select, ranges);
   const exposing = context.options.exposeHiddenColumns && outer.ranges.length === 0;
   for (const range of exposing ? ranges : locks.keys()) range.wide = true;
-  for (const range of ranges) range.sparse = takesFewRows(context, select, range);
+  for (const range of ranges) range.few = fewRows(context, select, range);
   rewriteRanges(context, ranges, body);
   visit(context, body, within(withScope, ranges));
 

@@ -48,7 +48,7 @@ SELECT cow.revoke_all('"cow_overlay"."issues$1001"');
 
 ALTER TABLE "cow_overlay"."issues$1001" OWNER TO "postgres";
 
-CREATE FUNCTION "cow_overlay"."issues$1001_lookup_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer)
+CREATE FUNCTION "cow_overlay"."issues$1001_page_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer)
 LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
   SELECT "id", "title", "parent_id"
   FROM (
@@ -58,6 +58,30 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
   ) AS merged
   WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0), true) IS NOT NULL ELSE NOT "cow$deleted" END
     AND "cow$session" = current_setting('cow.token')::uuid
+    AND cow.require_layout('"public"."issues"'::regclass, false, '0')
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_page_source" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_page_source" TO PUBLIC;
+
+CREATE VIEW "cow_overlay"."issues$1001_page" ("id", "title", "parent_id") AS
+SELECT "id"::integer, "title"::text, "parent_id"::integer FROM "cow_overlay"."issues$1001_page_source"();
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_page"');
+
+ALTER TABLE "cow_overlay"."issues$1001_page" OWNER TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_lookup_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer)
+LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
+  SELECT "id", "title", "parent_id"
+  FROM (
+    SELECT "id", "title", "parent_id", true AS "cow$base", NULL::uuid AS "cow$session", false AS "cow$deleted" FROM ONLY "public"."issues"
+    UNION ALL
+    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted" FROM "cow_overlay"."issues$1001_changes"
+  ) AS merged
+  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = current_setting('cow.token')::uuid AND written."id" OPERATOR(pg_catalog.=) merged."id" OFFSET 0), true) IS NOT NULL ELSE NOT "cow$deleted" END
+    AND ("cow$base" OR "cow$session" = current_setting('cow.token')::uuid)
     AND cow.require_layout('"public"."issues"'::regclass, false, '0')
 $cow$;
 
@@ -95,6 +119,8 @@ SELECT "id"::integer, "title"::text, "parent_id"::integer, "cow$key1"::integer, 
 SELECT cow.revoke_all('"cow_overlay"."issues$1001_rows"');
 
 ALTER TABLE "cow_overlay"."issues$1001_rows" OWNER TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_page" TO "postgres";
 
 GRANT SELECT ON "cow_overlay"."issues$1001_lookup" TO "postgres";
 

@@ -42,6 +42,11 @@ test.each([
   ['beside a view', '', 'teams, staff'],
   ['beside a routine that reads tables', '', 'teams, headcount()'],
   ['beside an advisory lock', '', 'teams, pg_advisory_xact_lock(1)'],
+  [
+    'beside a temporary function',
+    "CREATE FUNCTION pg_temp.one() RETURNS int LANGUAGE sql AS 'SELECT 1'",
+    'teams, pg_temp.one()',
+  ],
   ['on a connection with temporary objects', 'CREATE TEMP VIEW mine AS TABLE people', 'teams'],
 ])('a read %s goes through the overlay', (_name, prelude, from) =>
   inSession(proxy.url, fresh(), async (client) => {

@@ -14,15 +14,19 @@ const BASE = hidden('base');
 /** Moves a changes table's ctids out of the way of the base table's: a negative block number wraps round to a huge one. */
 export const SESSION_CTID = "replace(ctid::text, '(', '(-1')::tid";
 
-/**
- * - `view`: for any read.
- * - `lookup`: the same rows, for a read that takes few of them.
- * - `rows`: with the hidden columns, for writes.
- */
-export type Variant = 'view' | 'lookup' | 'rows';
+/** The same rows, tuned for what a statement does with them. `rows` adds the hidden columns, for writes. */
+export const VARIANTS = {
+  view: { keepsOrder: true, mayHash: true },
+  page: { keepsOrder: true, mayHash: false },
+  lookup: { keepsOrder: false, mayHash: false },
+  rows: { keepsOrder: false, mayHash: false },
+} as const;
+
+export type Variant = keyof typeof VARIANTS;
 
 export function mergedQuery(layout: Layout, variant: Variant): Lines {
   const wide = variant === 'rows';
+  const { keepsOrder } = VARIANTS[variant];
   const { table, keyIndex, storage, columns, isPartitioned } = layout;
   const extras = (surrogate: string, system: readonly string[], tableoid: string): string[] => [
     ...(keyIndex ? [] : [surrogate]),
@@ -31,7 +35,7 @@ export function mergedQuery(layout: Layout, variant: Variant): Lines {
   ];
   const base = [
     ...columns,
-    `true AS ${BASE}, ${wide ? 'NULL::uuid' : CURRENT_SESSION} AS ${SESSION}, false AS ${DELETED}`,
+    `true AS ${BASE}, ${keepsOrder ? CURRENT_SESSION : 'NULL::uuid'} AS ${SESSION}, false AS ${DELETED}`,
     ...extras(
       `${SURROGATE_OF_BASE_ROW} AS ${SURROGATE}`,
       [`NULL::timestamptz AS ${VERSION}`, 'ctid, xmin, xmax'],
@@ -61,24 +65,24 @@ export function mergedQuery(layout: Layout, variant: Variant): Lines {
     ') AS merged',
     `WHERE CASE WHEN ${BASE} THEN ${isUnwritten(layout, variant)} ELSE NOT ${DELETED} END`,
     [
-      // As an equality on both branches, it lets the changes table's indexes give their order. Writes need none.
-      `AND ${wide ? `(${BASE} OR ${inSession})` : inSession}`,
+      // As an equality on both branches, it lets the changes table's indexes give their order, at the cost of a plan node.
+      `AND ${keepsOrder ? inSession : `(${BASE} OR ${inSession})`}`,
       ...layoutChecks(layout).map((check) => `AND ${check}`),
     ],
   ];
 }
 
 function isUnwritten(layout: Layout, variant: Variant): string {
+  const { keepsOrder, mayHash } = VARIANTS[variant];
   const keys = layout.keys.filter(({ column }) => column !== 'tableoid');
   const matches = keys.map(({ column, operator }) => `written.${column} ${operator} merged.${column}`).join(' AND ');
   // The planner either probes for each row or hashes all of the session's keys, and it thinks a probe far dearer than
-  // it is. A cost on each row, which is never paid, evens that out. The other variants always probe.
-  const tuning =
-    variant !== 'view'
-      ? ' OFFSET 0'
-      : ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`;
-  // Behind a subquery, a session is taken to be of average size. By its own id, a new one would seem empty until the next ANALYZE.
-  const session = variant === 'rows' ? CURRENT_SESSION : `(SELECT ${CURRENT_SESSION})`;
+  // it is. A cost on each row, which is never paid, evens that out.
+  const tuning = mayHash
+    ? ` AND (written.${keys[0]?.column} IS NOT NULL OR cow.costly(written.${SESSION}))`
+    : ' OFFSET 0';
+  // A subquery is run once for many rows. It also makes a new session seem of average size, and not empty.
+  const session = keepsOrder ? `(SELECT ${CURRENT_SESSION})` : CURRENT_SESSION;
   const probe = (stored: RelationModel): string =>
     `EXISTS (SELECT FROM ${overlay(stored, 'changes')} AS written WHERE written.${SESSION} = ${session} AND ${matches}${tuning})`;
   if (layout.storage.length === 0) return 'true';

@@ -5,7 +5,7 @@ import { grantOnWideView, mirrorGrants } from '../grants.js';
 import type { ColumnModel, RelationModel } from '../model.js';
 import { Unit, unitKey, whenAny } from '../unit.js';
 import { CURRENT_SESSION, type Layout, SESSION } from './layout.js';
-import { mergedQuery, type Variant } from './merged.js';
+import { mergedQuery, VARIANTS, type Variant } from './merged.js';
 import { visibleRows } from './policies.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 
@@ -24,8 +24,8 @@ export function readsUnit(plan: TablePlan): Unit {
       `AS SELECT ${layout.columns.join(', ')} FROM ${layout.object('rows')}`,
     ]);
   } else {
-    for (const variant of ['view', 'lookup', 'rows'] as const) mergedView(unit, plan, variant, variant);
-    mirrorGrants(unit, table, layout.object('lookup'), ['SELECT']);
+    for (const variant of Object.keys(VARIANTS) as Variant[]) mergedView(unit, plan, variant, variant);
+    for (const part of ['page', 'lookup'] as const) mirrorGrants(unit, table, layout.object(part), ['SELECT']);
     addWriteCheck(unit, plan);
   }
   addTypedFunction(unit, table);

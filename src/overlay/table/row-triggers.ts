@@ -8,9 +8,10 @@ import type { WriteCommand } from '../../rewrite/catalog.js';
 import { DELETES, MOVED, UPDATES, VERSION } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
 import { type FunctionSpec, type Lines, type Unit, when } from '../unit.js';
+import { type Output, PLACE } from './changes.js';
 import { enforce, rejectRow } from './policies.js';
 import { enqueueRow } from './stage.js';
-import { type Output, PLACE, STORE_VARIABLES, storeDelete, storeInsert, storeTraits, storeUpdate } from './store.js';
+import { STORE_VARIABLES, storeDelete, storeInsert, storeTraits, storeUpdate } from './store.js';
 import type { TablePlan } from './table-plan.js';
 import { checkNotNull, runsAppCode } from './write.js';
 

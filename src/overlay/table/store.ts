@@ -4,10 +4,20 @@ import type { WriteCommand } from '../../rewrite/catalog.js';
 import { MOVED, VERSION } from '../../rewrite/names.js';
 import type { IndexModel } from '../model.js';
 import { evaluate, type Lines, type Unit, when, whenAny } from '../unit.js';
+import {
+  bury,
+  insertion,
+  newValues,
+  type Output,
+  oldSurrogate,
+  overwrite,
+  PLACE,
+  returning,
+  reviveOr,
+} from './changes.js';
 import { byCommand, writeParameters } from './commands.js';
 import { appendToJournal } from './journal.js';
-import { CURRENT_SESSION, DELETED, type Layout, SESSION, TRANSACTION } from './layout.js';
-import { SESSION_CTID } from './merged.js';
+import { CURRENT_SESSION, type Layout } from './layout.js';
 import { shareTable } from './row-lock.js';
 import { enqueueRow } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -56,7 +66,6 @@ export const STORE_VARIABLES = [
 const STAMP = 'cow$written_at := clock_timestamp();';
 /** A row's versions increase even if the clock steps back. */
 const STAMP_AFTER_OLD = `cow$written_at := greatest(clock_timestamp(), cow$old.${VERSION} + interval '1 microsecond');`;
-const NEW_SURROGATE = 'uuid_hash_extended(gen_random_uuid(), 0)';
 
 /** It leaves the hidden columns of cow$new unset. */
 export function storeInsert(plan: TablePlan): Lines {
@@ -168,70 +177,4 @@ function upgradeLock({ layout, table }: TablePlan): Lines {
     ({ unique, predicate, keys }) => unique && !predicate && keys.every(({ column }) => column),
   );
   return whenAny(reasonsToCheck(referable, 'UPDATE'), evaluate(layout.acquire('cow$old', 'update')));
-}
-
-/** A variable, and the column of the changes table that it gets. */
-export type Output = readonly [target: string, value: string];
-
-/** For a cow$new that has system columns. */
-export const PLACE: readonly Output[] = [
-  ['cow$new.ctid', SESSION_CTID],
-  ['cow$new.xmin', 'xmin'],
-  ['cow$new.xmax', "'0'::xid"],
-];
-
-function returning(outputs: readonly Output[]): string {
-  if (outputs.length === 0) return '';
-  return ` RETURNING ${outputs.map(([, value]) => value).join(', ')} INTO ${outputs.map(([target]) => target).join(', ')}`;
-}
-
-function oldSurrogate({ keys }: Layout): string {
-  return `cow$old.${keys[0]?.hidden}`;
-}
-
-function newValues({ columns }: Layout): string[] {
-  return [`${DELETED} = false`, ...columns.map((column) => `${column} = cow$new.${column}`)];
-}
-
-function insertion(layout: Layout, row: 'cow$old' | 'cow$new', surrogate = NEW_SURROGATE): string {
-  const values = [
-    'cow$token',
-    'cow$written_at',
-    'pg_current_xact_id()',
-    String(row === 'cow$old'),
-    ...(layout.keyIndex ? [] : [surrogate]),
-    ...layout.fieldsOf(row),
-  ];
-  return `INSERT INTO ${layout.object('changes')} VALUES (${values.join(', ')})`;
-}
-
-function update(layout: Layout, assignments: readonly string[], keyOf: Parameters<Layout['matchKeys']>[1]): string {
-  const key = layout.matchKeys(({ column }) => `written.${column}`, keyOf);
-  const set = [...assignments, `${TRANSACTION} = pg_current_xact_id()`].join(', ');
-  return `UPDATE ${layout.object('changes')} AS written SET ${set} WHERE written.${SESSION} = cow$token AND ${key}`;
-}
-
-function overwrite(layout: Layout, assignments: readonly string[]): string {
-  return update(layout, [...assignments, `${VERSION} = cow$written_at`], (key) => `cow$old.${layout.storedKey(key)}`);
-}
-
-function bury(layout: Layout): Lines {
-  return [
-    `${overwrite(layout, [`${DELETED} = true`])};`,
-    ...when('NOT FOUND', `${insertion(layout, 'cow$old', oldSurrogate(layout))};`),
-  ];
-}
-
-/** Under a new key there may be a tombstone, which the row must follow in time. */
-function reviveOr(layout: Layout, outputs: readonly Output[], insert: Lines): Lines {
-  if (!layout.keyIndex) return insert;
-  const later = `${VERSION} = greatest(cow$written_at, written.${VERSION} + interval '1 microsecond')`;
-  return [
-    `${update(layout, [...newValues(layout), later], (key) => `cow$new.${key.column}`)} AND written.${DELETED}${returning([...outputs, ['cow$revived_at', VERSION]])};`,
-    'IF FOUND THEN',
-    ['cow$written_at := cow$revived_at;'],
-    'ELSE',
-    insert,
-    'END IF;',
-  ];
 }

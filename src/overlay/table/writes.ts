@@ -1,9 +1,10 @@
 import { holders } from '../grants.js';
 import { Unit, unitKey } from '../unit.js';
-import { addReferenceCheck, addReferentialActions } from './foreign-keys.js';
 import { addJournal } from './journal.js';
 import { CURRENT_SESSION } from './layout.js';
 import { addRoutingFunctions } from './partitions.js';
+import { addReferenceCheck } from './reference-check.js';
+import { addReferentialActions } from './referential-actions.js';
 import { addAcquireFunction, addLatestFunction } from './row-lock.js';
 import { addConstraintTrigger, addStage, hasStage } from './stage.js';
 import { addStoreFunction } from './store.js';

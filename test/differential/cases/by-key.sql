@@ -8,6 +8,12 @@ CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO 
 CREATE TRIGGER note AFTER UPDATE OF units OR DELETE ON items FOR EACH ROW EXECUTE FUNCTION note();
 CREATE FUNCTION logged(n integer) RETURNS integer LANGUAGE sql AS $$ INSERT INTO log VALUES (n) RETURNING n $$;
 CREATE FUNCTION restock(integer) RETURNS integer LANGUAGE sql AS $$ UPDATE items SET units = units + 1 WHERE id = $1 RETURNING units $$;
+CREATE FUNCTION rename(integer, label text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE result text;
+BEGIN
+  UPDATE items SET title = label WHERE id = $1 RETURNING title INTO result;
+  RETURN concat(FOUND, result);
+END $$;
 INSERT INTO owners VALUES ('00000000-0000-0000-0000-000000000001', 'ann', '2020-01-01Z');
 INSERT INTO codes VALUES ('a', 1);
 INSERT INTO items VALUES (1, 'bolt', 1, 'b', '00000000-0000-0000-0000-000000000001'), (2, 'nut', 2, 'n', NULL);
@@ -37,6 +43,7 @@ UPDATE items SET units = 4 WHERE id = 1.0;
 UPDATE items SET units = 5 WHERE id = 1.4;
 UPDATE items SET units = 6 WHERE id = 99999999999;
 UPDATE items SET units = 7 WHERE id = 2::bigint;
+UPDATE items SET units = 7 WHERE id OPERATOR(=) 1;
 UPDATE items SET units = 8 WHERE id = 'x';
 UPDATE items SET units = 9 WHERE id = '1'::text;
 UPDATE codes SET codes = codes + 1 WHERE code = 'a' RETURNING *;
@@ -52,7 +59,7 @@ UPDATE items SET owner = '00000000-0000-0000-0000-000000000002' WHERE id = 2;
 UPDATE items SET title = 'quiet' WHERE id = 1;
 DELETE FROM items WHERE id = 2;
 UPDATE items SET id = 2, units = 0 WHERE id = 1 RETURNING *;
-SELECT restock(2), restock(1);
+SELECT restock(2), restock(1), rename(2, 'new'), rename(1, 'none');
 DELETE FROM owners WHERE id = '00000000-0000-0000-0000-000000000001';
 -- case: what SET does not allow
 UPDATE items SET units = 1, units = 2 WHERE id = 1;
