@@ -14,8 +14,8 @@ export interface ThrowawayPostgres {
   stop(): Promise<void>;
 }
 
-/** The first way to get a server that this machine offers: a given URL, installed programs, or Docker. */
-function findPostgres(): (() => Promise<ThrowawayPostgres>) | undefined {
+/** The first way to get a server that this machine offers: a given URL, installed programs, or Docker. scripts/setup asks too. */
+export function findPostgres(): (() => Promise<ThrowawayPostgres>) | undefined {
   const url = process.env.COW_POSTGRES_URL;
   if (url) return () => useGiven(url);
   const bin = findPostgresBin();
