@@ -69,6 +69,8 @@ CREATE TABLE cow.units (
   blocked_objects text[] NOT NULL DEFAULT '{}'
 );
 
+CREATE INDEX units_by_shape ON cow.units USING gin (shape_ids) WITH (fastupdate = off);
+
 -- The tables below matter only to open transactions, so a crash may empty them.
 
 CREATE TYPE cow.row_change AS (before text[], after text[]);

@@ -15,36 +15,36 @@ export async function lockSession(client: pg.ClientBase, sessionId: string): Pro
 
 interface ChangesTable {
   readonly name: string;
-  /** Null if the session's journal does not mention the table. */
-  readonly replay: string | null;
+  readonly replay: string;
 }
 
-async function changesTables(client: pg.ClientBase, sessionId: string): Promise<ChangesTable[]> {
+const IS_IN_JOURNAL = 'shape_ids && ARRAY(SELECT DISTINCT shape_id FROM cow.journal WHERE session_id = $1)';
+
+async function changesTables(client: pg.ClientBase, condition: string, values: string[]): Promise<ChangesTable[]> {
   await holdOverlaySteady(client);
   const { rows } = await client.query<ChangesTable>(
-    `SELECT object_names[1] AS name, CASE WHEN is_written THEN replay END AS replay
-     FROM cow.units, LATERAL (
-       SELECT shape_ids && ARRAY(SELECT DISTINCT shape_id FROM cow.journal WHERE session_id = $1) AS is_written) AS journal
-     WHERE replay IS NOT NULL ORDER BY key`,
-    [sessionId],
+    `SELECT object_names[1] AS name, replay FROM cow.units WHERE ${condition} ORDER BY key`,
+    values,
   );
   return rows;
 }
 
-async function clear(client: pg.ClientBase, { name }: ChangesTable, sessionId: string): Promise<void> {
-  await client.query(`DELETE FROM ${qualified({ schema: OVERLAY_SCHEMA, name })} WHERE ${SESSION} = $1`, [sessionId]);
+async function clear(client: pg.ClientBase, tables: readonly ChangesTable[], sessionId: string): Promise<void> {
+  for (const { name } of tables) {
+    await client.query(`DELETE FROM ${qualified({ schema: OVERLAY_SCHEMA, name })} WHERE ${SESSION} = $1`, [sessionId]);
+  }
 }
 
 /** Call it before deleting the session's journal rows, which say where to look. */
 export async function clearSession(client: pg.ClientBase, sessionId: string): Promise<void> {
-  for (const table of await changesTables(client, sessionId)) if (table.replay) await clear(client, table, sessionId);
+  await clear(client, await changesTables(client, IS_IN_JOURNAL, [sessionId]), sessionId);
 }
 
-/** Makes the session's rows what its journal says. */
+/** Makes the session's rows what its journal says, also in tables that it no longer mentions. */
 export async function replaySession(client: pg.ClientBase, sessionId: string): Promise<void> {
-  for (const table of await changesTables(client, sessionId)) {
-    await clear(client, table, sessionId);
-    const misfit = table.replay && (await tryReplay(client, table.replay, sessionId));
+  await clear(client, await changesTables(client, 'replay IS NOT NULL', []), sessionId);
+  for (const { replay } of await changesTables(client, IS_IN_JOURNAL, [sessionId])) {
+    const misfit = await tryReplay(client, replay, sessionId);
     if (misfit)
       throw new CowproxyError('conflict', `the session's rows do not fit the schema: ${misfit}`, 'Record it again.');
   }
