@@ -271,7 +271,7 @@ BEGIN
   ELSIF cow$strength <> 'writers' THEN
     IF cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength) IS NULL THEN END IF;
   END IF;
-  IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%') THEN
+  IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT starts_with(current_setting('transaction_isolation'), 'read')) THEN
     DECLARE cow$probe "cow_overlay"."issues$1001_changes";
     BEGIN
       cow$probe."cow$session" := cow$token; cow$probe."cow$deleted" := true;
@@ -779,6 +779,15 @@ BEGIN
     IF FOUND THEN
       RETURN NEXT cow$row;
       RETURN;
+    END IF;
+    SELECT cow$token, NULL, NULL, false, "id", "title", "parent_id" INTO cow$row FROM ONLY "public"."issues" WHERE "id" = $1 AND NOT EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = cow$token AND "id" = $1);
+    IF FOUND AND starts_with(current_setting('transaction_isolation'), 'read') THEN
+      IF cow.lock_row(hash_record_extended(ROW(cow$row."id"), cow.session_lock_key(cow$token, 1001)), cow$strength) IS NULL THEN END IF;
+      PERFORM FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = cow$token AND "id" = $1;
+      IF NOT FOUND THEN
+        RETURN NEXT cow$row;
+        RETURN;
+      END IF;
     END IF;
   END IF;
   LOOP

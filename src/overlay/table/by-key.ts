@@ -1,13 +1,13 @@
 // What src/rewrite/by-key.ts calls: a function that locks one row, and a view that stores its next version.
 
-import { identifier } from '../../quote.js';
+import { identifier, qualified } from '../../quote.js';
 import { DELETES, ROW, UPDATES, VERSION } from '../../rewrite/names.js';
 import { holders, mayReadAll } from '../grants.js';
 import type { ColumnModel } from '../model.js';
 import { evaluate, type Unit, when } from '../unit.js';
 import { CURRENT_SESSION, DELETED, type Layout, SESSION } from './layout.js';
 import { layoutChecks } from './merged.js';
-import { shareTable } from './row-lock.js';
+import { IS_READ_COMMITTED, lockKey, shareTable } from './row-lock.js';
 import { storeInTrigger } from './row-triggers.js';
 import { STORE_VARIABLES, storeTraits } from './store.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -56,12 +56,31 @@ export function addWritesByKey(unit: Unit, plan: TablePlan): void {
   unit.trigger('write_row', 'INSTEAD OF INSERT', view, 'ROW', `${layout.object('on_key')}()`);
 }
 
-/** The key keeps the type that the client gave it, so that it compares as it would in WHERE. */
+/**
+ * The key keeps the type that the client gave it, so that it compares as it would in WHERE. The loop at the end would
+ * do for every case, but an UPDATE nearly always finds its row in one of the two tables with less work.
+ */
 function addTakeFunction(unit: Unit, plan: TablePlan, key: string): void {
   const { layout, table } = plan;
   const changes = layout.object('changes');
   const found = ['RETURN NEXT cow$row;', 'RETURN;'];
-  const conditions = [`${SESSION} = cow$token`, `${key} = $1`, `NOT ${DELETED}`, ...layoutChecks(layout)];
+  const written = `FROM ${changes} WHERE ${SESSION} = cow$token AND ${key} = $1`;
+  const read = (version: string, from: string): string =>
+    `SELECT cow$token, ${version}, NULL, false, ${layout.columns.join(', ')} INTO cow$row FROM ${from} WHERE ${key} = $1`;
+  const ofSession = [
+    `SELECT * INTO cow$row ${written} AND NOT ${DELETED} AND ${layoutChecks(layout).join(' AND ')} FOR NO KEY UPDATE;`,
+    ...when('FOUND', ...found),
+  ];
+  const ofProduction = [
+    `${read('NULL', `ONLY ${qualified(table)}`)} AND NOT EXISTS (SELECT ${written});`,
+    ...when(
+      `FOUND AND ${IS_READ_COMMITTED}`,
+      lockKey(layout, [`cow$row.${key}`]),
+      `PERFORM ${written};`,
+      ...when('NOT FOUND', ...found),
+    ),
+  ];
+  const acquire = `${layout.object('acquire')}(cow$row.${key}, cow$row.${VERSION}, cow$strength, 'wait')`;
   unit.function({
     name: layout.name('take'),
     parameters: ['anyelement', 'cow$strength text'],
@@ -71,20 +90,9 @@ function addTakeFunction(unit: Unit, plan: TablePlan, key: string): void {
     declare: [`cow$token uuid := ${CURRENT_SESSION}`, `cow$row ${changes}`],
     body: [
       evaluate(shareTable(table)),
-      ...when(
-        "cow$strength = 'no key update'",
-        `SELECT * INTO cow$row FROM ${changes} WHERE ${conditions.join(' AND ')} FOR NO KEY UPDATE;`,
-        ...when('FOUND', ...found),
-      ),
+      ...when("cow$strength = 'no key update'", ...ofSession, ...ofProduction),
       'LOOP',
-      [
-        `SELECT cow$token, ${VERSION}, NULL, false, ${layout.columns.join(', ')} INTO cow$row FROM ${layout.rowType} WHERE ${key} = $1;`,
-        'EXIT WHEN NOT FOUND;',
-        ...when(
-          `${layout.object('acquire')}(cow$row.${key}, cow$row.${VERSION}, cow$strength, 'wait') = 'seen'`,
-          ...found,
-        ),
-      ],
+      [`${read(VERSION, layout.rowType)};`, 'EXIT WHEN NOT FOUND;', ...when(`${acquire} = 'seen'`, ...found)],
       'END LOOP;',
     ],
   });

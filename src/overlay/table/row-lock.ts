@@ -19,6 +19,15 @@ export function shareTable({ root }: RelationModel): string {
   return `pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, ${root}))`;
 }
 
+export const IS_READ_COMMITTED = "starts_with(current_setting('transaction_isolation'), 'read')";
+
+/** Locks a row that may have no tuple in the changes table, at cow$strength. */
+export function lockKey({ keys, table }: Layout, values: readonly string[]): string {
+  const hashed = keys.map(({ hashable }, index) => `${values[index]}${hashable ? '' : '::text'}`);
+  const hash = `hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`;
+  return evaluate(`cow.lock_row(${hash}, cow$strength)`);
+}
+
 /**
  * Takes a lock and returns a LockState. The strength `writers` only waits for whoever is writing, and NULL does nothing.
  *
@@ -28,8 +37,6 @@ export function shareTable({ root }: RelationModel): string {
 export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
   const changes = layout.object('changes');
-  const hashed = layout.keys.map(({ hashable }, index) => (hashable ? `$${index + 1}` : `$${index + 1}::text`));
-  const hash = `hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`;
   const thisRow = layout.matchKeys(
     ({ column }) => `written.${column}`,
     (_, index) => `$${index + 1}`,
@@ -56,10 +63,10 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
       "IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN",
       [...look(' FOR NO KEY UPDATE'), "RETURN coalesce(cow$found, 'gone');"],
       "ELSIF cow$strength <> 'writers' THEN",
-      [evaluate(`cow.lock_row(${hash}, cow$strength)`)],
+      [lockKey(layout, positionalKeys(layout.keys.length))],
       'END IF;',
       ...when(
-        "cow$strength = 'writers' OR (cow$strength <> 'key share' AND current_setting('transaction_isolation') NOT LIKE 'read%')",
+        `cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT ${IS_READ_COMMITTED})`,
         ...awaitWriters(layout),
       ),
       "IF cow$strength IN ('no key update', 'update') THEN",
