@@ -25,14 +25,18 @@ const KINDS: Record<number, RequestKind> = {
 };
 const RUN_UNNAMED = { bind: serialize.bind(), execute: serialize.execute() };
 
-/** Each method returns whether the client has had its answer. */
+/** Each method returns whether the client has had its answer. It waits for that, which would stall a pipeline. */
 export class DirectReads {
-  constructor(private readonly parts: Parts) {}
+  /** `unread` has the client's next messages. */
+  constructor(
+    private readonly parts: Parts,
+    private readonly unread: FrameReader,
+  ) {}
 
   *query(planned: Step): Task<boolean> {
     const { pipeline, state } = this.parts;
     const attempt = this.attempt(planned);
-    if (!attempt) return false;
+    if (!attempt || this.unread.buffered > 0) return false;
     const preamble = `${attempt.check};`;
     const request = attempt.checking(new Request('query', 'client', [attempt.step]));
     request.originalPosition = (position) => position - [...preamble].length;
@@ -42,11 +46,11 @@ export class DirectReads {
   }
 
   /** For the unnamed statement. A named one is planned too seldom to gain. */
-  *parse(planned: Step, frame: Frame, unread: FrameReader): Task<boolean> {
+  *parse(planned: Step, frame: Frame): Task<boolean> {
     const { pipeline, state, planner, prepared, recorder } = this.parts;
     const attempt = this.attempt(planned);
-    const following = attempt && runOnce(unread.peekMessages(4));
-    if (!attempt || !following) return false;
+    const following = attempt ? this.unread.peekMessages(5) : [];
+    if (!attempt || !runsOnce(following)) return false;
     const { step } = attempt;
     const { source } = step.sql;
     pipeline.send(parse('', state.encoding.encode(attempt.check)), attempt.checking(new Request('parse', 'quiet')));
@@ -64,7 +68,7 @@ export class DirectReads {
       pipeline.send(message, request);
     }
     yield* pipeline.drain();
-    if (!attempt.failed) for (const _ of following) unread.next();
+    if (!attempt.failed) for (const _ of following) this.unread.next();
     return !attempt.failed;
   }
 
@@ -77,15 +81,16 @@ export class DirectReads {
   }
 }
 
-/** The messages that follow a Parse, if they run it once and end its transaction. */
-function runOnce(messages: readonly Frame[]): readonly Frame[] | undefined {
-  const batch = messages.slice(0, messages.findIndex(({ type }) => type === Sync) + 1);
-  const [bind, execute, describe] = [batch[0], batch.at(-2), batch.length === 4 ? batch[1] : undefined];
-  if (bind?.type !== Bind || execute?.type !== Execute || (describe && describe.type !== Describe)) return undefined;
+/** Whether the messages that follow a Parse run it, end its transaction and do no more. */
+function runsOnce(messages: readonly Frame[]): boolean {
+  const [bind, ...rest] = messages;
+  const describe = rest[0]?.type === Describe ? rest.shift() : undefined;
+  const [execute, sync, further] = rest;
+  if (bind?.type !== Bind || execute?.type !== Execute || sync?.type !== Sync || further) return false;
   const { statement, portal } = readBind(bind);
   const target = describe && readTarget(describe);
   const describesIt = !target || (target.kind === 'portal' && target.name === portal);
-  return !statement && readExecute(execute) === portal && describesIt ? batch : undefined;
+  return !statement && readExecute(execute) === portal && describesIt;
 }
 
 class Attempt {

@@ -1,5 +1,5 @@
 import type { Raw } from '../wire/body.js';
-import type { Frame, FrameReader } from '../wire/frames.js';
+import type { Frame } from '../wire/frames.js';
 import { closeStatement, parse, readBind, readExecute, readParse, readTarget } from '../wire/frontend.js';
 import { Description } from './description.js';
 import type { DirectReads } from './direct-reads.js';
@@ -25,8 +25,7 @@ export class ExtendedQuery {
     private readonly direct: DirectReads,
   ) {}
 
-  /** `unread` has the client's next messages. */
-  *parse(frame: Frame, unread: FrameReader): Task {
+  *parse(frame: Frame): Task {
     const { context, state, binder, planner, prepared, pipeline } = this.parts;
     const { name, text, types } = readParse(frame);
     // What came before may have changed the client encoding.
@@ -34,7 +33,7 @@ export class ExtendedQuery {
     const source = context.sources.get(text, state.encoding);
     if (!binder.isSettled(source.trace)) yield* binder.settle(source.trace);
     const step = yield* planner.whole(source);
-    if (step && !name && (yield* this.direct.parse(step, frame, unread))) return;
+    if (step && !name && (yield* this.direct.parse(step, frame))) return;
     const held = step ? sqlOf(step) : source.text;
     const message = held === source.text ? frame : parse(name, state.encoding.encode(held), types);
     const change = prepared.set(name, { source, description: new Description(types), meaning: planner.meaning, held });

@@ -26,7 +26,7 @@ export class Relay {
     private readonly server: Peer,
     resumed: (proceed: () => void) => void,
   ) {
-    const direct = new DirectReads(parts);
+    const direct = new DirectReads(parts, client.frames);
     this.simple = new SimpleQuery(parts, direct);
     this.extended = new ExtendedQuery(parts, direct);
     this.replies = new Replies(parts, client);
@@ -98,7 +98,7 @@ export class Relay {
         this.clientTasks.start(this.simple.functionCall(frame));
         return;
       case Frontend.Parse:
-        this.clientTasks.start(this.extended.parse(frame, this.client.frames));
+        this.clientTasks.start(this.extended.parse(frame));
         return;
       case Frontend.Bind:
         this.clientTasks.start(this.extended.bind(frame));

@@ -142,6 +142,13 @@ test('REPEATABLE READ leaves no orphan that its snapshot could not see', async (
   expect(actual.steps[1].error.code).toBe('40001');
 });
 
+test('RETURNING OLD fails if the row has changed during the wait', async ({ skip }) => {
+  const version = await using(databases.production, {}, (client) => value(client, 'SHOW server_version_num'));
+  skip(version < 180000);
+  const { actual } = await overlap(ADD, ADD.replace('*', 'old.units'));
+  expect(actual.steps[1].error.code).toBe('40001');
+});
+
 test('the holder of a table lock can write the row that a waiting writer wants', async () => {
   expectSame(await overlap('LOCK stock IN EXCLUSIVE MODE', ADD, { end: `${ADD}; COMMIT` }));
 });

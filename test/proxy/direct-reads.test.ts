@@ -19,12 +19,13 @@ const stage = await createStage(
 const [proxy, other] = [await stage.proxy(), await stage.proxy()];
 afterAll(stage.stop);
 
+const THROUGH_OVERLAY = /cow_overlay\S* AS/;
 const inSession = (url, session, work) => using(url, { 'cow.session': session }, work);
 
 /** The server tells which text it ran. A first statement also binds the connection, and is never direct. */
 async function isDirect(client, from, parameters = []) {
   await client.query('SELECT');
-  return !/cow_overlay\S* AS/.test(await value(client, `SELECT current_query() FROM ${from}`, parameters));
+  return !THROUGH_OVERLAY.test(await value(client, `SELECT current_query() FROM ${from}`, parameters));
 }
 
 test('only tables that the session has not written are read directly', () =>
@@ -95,6 +96,14 @@ test.each(PROTOCOLS)('an error in %s keeps its position', async (_name, encode) 
   await client.exchange(query('SELECT'));
   const [error] = await client.exchange(encode('SELECT nosuch FROM teams'));
   expect(error.fields).toMatchObject({ C: '42703', P: '8' });
+  client.end();
+});
+
+test.each(PROTOCOLS)('%s with another behind it goes through the overlay', async (_name, encode) => {
+  const client = await WireClient.connect(proxy.url, { 'cow.session': fresh() });
+  await client.exchange(query('SELECT'));
+  const [text] = values(await client.exchange(encode('SELECT current_query() FROM teams'), query('SELECT')));
+  expect(text).toMatch(THROUGH_OVERLAY);
   client.end();
 });
 

@@ -26,6 +26,7 @@ UPDATE items SET units = 0 WHERE id = 1;
 UPDATE items SET units = logged(3) WHERE id = 9;
 DELETE FROM items WHERE id = 2;
 UPDATE items SET units = 0 WHERE id = NULL;
+UPDATE owners SET name = 'bo' WHERE id = '00000000-0000-0000-0000-000000000009';
 -- case: values are coerced as SET coerces them
 UPDATE items SET title = 'too long' WHERE id = 1;
 UPDATE items SET title = 12, units = 2.6 WHERE id = 1 RETURNING *;
