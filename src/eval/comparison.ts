@@ -1,7 +1,8 @@
 import { CowproxyError } from '../errors.js';
+import { counted } from '../scoring/wording.js';
 import { RUN_VERSION, readResults, type ScoredTrial } from './run-directory.js';
 import { type Estimate, mean, meanDifference, pairedDifference, rateDifference } from './statistics.js';
-import { byMetric, groupBy, type Metric, valuesOf } from './summary.js';
+import { byMetric, type Metric, trialsBy, valuesOf } from './summary.js';
 
 export interface Change {
   readonly before: number;
@@ -49,8 +50,8 @@ export async function compareRuns(before: string, after: string): Promise<Compar
 }
 
 function pairBy(key: 'agent' | 'workflow', before: Trials, after: Trials): Pair[] {
-  const later = groupBy(after, key);
-  return [...groupBy(before, key)].flatMap(([name, earlier]): Pair[] => {
+  const later = trialsBy(after, key);
+  return [...trialsBy(before, key)].flatMap(([name, earlier]): Pair[] => {
     const partner = later.get(name);
     return partner ? [[name, earlier, partner]] : [];
   });
@@ -76,10 +77,12 @@ function compareAgent(workflows: readonly Changes[]): Changes {
 
 function caveats(run: string, own: Trials, other: Trials): string[] {
   const found = (['agent', 'workflow'] as const).flatMap((key) => {
-    const others = groupBy(other, key);
-    const alone = [...groupBy(own, key).keys()].filter((name) => !others.has(name));
+    const others = trialsBy(other, key);
+    const alone = [...trialsBy(own, key).keys()].filter((name) => !others.has(name));
     return alone.length > 0 ? [`Left out, as only ${run} has them: ${key}s ${alone.join(', ')}.`] : [];
   });
   const broken = own.filter(({ outcome }) => outcome === 'broken').length;
-  return broken > 0 ? [...found, `The harness broke in ${broken} trials of ${run}. They count as 0.`] : found;
+  return broken > 0
+    ? [...found, `The harness broke in ${counted(broken, 'trial')} of ${run}. A broken trial counts as 0.`]
+    : found;
 }

@@ -5,7 +5,7 @@ import { resultsJunit } from './formats/junit.js';
 import { resultsPage } from './formats/results-page.js';
 import { type Plan, RUN_VERSION, resultsPath, type ScoredTrial, type StoredResults } from './run-directory.js';
 import type { Suite } from './suite.js';
-import { type AgentSummary, groupBy, METRICS, type Metric, summariseAgents } from './summary.js';
+import { type AgentSummary, METRICS, type Metric, summariseAgents, trialsBy } from './summary.js';
 
 export interface MissedThreshold {
   readonly agent: string;
@@ -74,12 +74,12 @@ function missedThresholds(summary: AgentSummary, suite: Suite): MissedThreshold[
 function warningsOf(trials: readonly ScoredTrial[]): string[] {
   const warnings: string[] = [];
   const ran = trials.filter(({ outcome }) => outcome !== 'broken');
-  for (const [lane, own] of groupBy(ran, 'lane')) {
+  for (const [lane, own] of trialsBy(ran, 'lane')) {
     if (own.every(({ operations }) => operations === 0)) {
       warnings.push(`No statement came through lane "${lane}" in any trial. Is the app connected to it?`);
     }
   }
-  for (const [workflow, own] of groupBy(ran, 'workflow')) {
+  for (const [workflow, own] of trialsBy(ran, 'workflow')) {
     const [first] = own.flatMap((trial) => trial.warnings);
     if (first) warnings.push(`Workflow "${workflow}" may need recording again. ${first}`);
   }

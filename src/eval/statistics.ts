@@ -1,4 +1,5 @@
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
+import { sum } from '../collections.js';
 
 /** Every interval is two-sided at 95%. */
 const QUANTILE = 0.975;
@@ -11,7 +12,7 @@ export interface Estimate {
 }
 
 export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+  return sum(values) / values.length;
 }
 
 /** The squared standard error of the mean. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js';
 import type { Outcome, ScoredTrial } from './run-directory.js';
 import { type Estimate, estimateMean, estimateRate, mean, passAll, passAny } from './statistics.js';
 
@@ -32,28 +33,23 @@ export function valuesOf(trials: readonly ScoredTrial[], metric: Metric): number
   return trials.map((trial) => (metric === 'pass' ? Number(trial.outcome === 'passed') : trial[metric]));
 }
 
-export function groupBy(
+export function trialsBy(
   trials: readonly ScoredTrial[],
   key: 'agent' | 'workflow' | 'lane',
 ): Map<string, ScoredTrial[]> {
-  const groups = new Map<string, ScoredTrial[]>();
-  for (const trial of trials) {
-    if (!groups.has(trial[key])) groups.set(trial[key], []);
-    groups.get(trial[key])?.push(trial);
-  }
-  return groups;
+  return groupBy(trials, (trial) => trial[key]);
 }
 
 export function summariseAgents(trials: readonly ScoredTrial[]): AgentSummary[] {
-  return [...groupBy(trials, 'agent')].map(([agent, own]) => ({
+  return [...trialsBy(trials, 'agent')].map(([agent, own]) => ({
     agent,
     ...summarise(own),
-    workflows: [...groupBy(own, 'workflow')].map(([workflow, cell]) => ({ workflow, ...summarise(cell) })),
+    workflows: [...trialsBy(own, 'workflow')].map(([workflow, cell]) => ({ workflow, ...summarise(cell) })),
   }));
 }
 
 function summarise(trials: readonly ScoredTrial[]): Summary {
-  const cells = [...groupBy(trials, 'workflow').values()];
+  const cells = [...trialsBy(trials, 'workflow').values()];
   const count = (some: readonly ScoredTrial[], outcome: Outcome): number =>
     some.filter((trial) => trial.outcome === outcome).length;
   const curve = (chance: typeof passAll): number[] =>

@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js';
 import { qualified } from '../quote.js';
 import type { Catalog, Routine } from '../rewrite/catalog.js';
 import { Tokens } from '../rewrite/tokens.js';
@@ -11,9 +12,7 @@ export function findTwins(
   failures: ReadonlyMap<string, string>,
   declare: (routines: readonly RoutineModel[], kind: Routine) => void,
 ): Twin[][] {
-  const overloads = new Map<string, RoutineModel[]>();
-  for (const routine of model.routines)
-    overloads.set(qualified(routine), [...(overloads.get(qualified(routine)) ?? []), routine]);
+  const overloads = groupBy(model.routines, qualified);
   let outcome = '';
   for (;;) {
     const found: Twin[][] = [];

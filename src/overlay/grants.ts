@@ -1,5 +1,6 @@
 // The app's privileges, repeated on the views that stand for its relations.
 
+import { append } from '../collections.js';
 import { identifier } from '../quote.js';
 import { DELETES, MOVED, UPDATES } from '../rewrite/names.js';
 import type { RelationModel, Role } from './model.js';
@@ -21,7 +22,7 @@ export function mirrorGrants(unit: Unit, relation: RelationModel, view: string, 
   for (const { role, privilege, column } of relation.grants) {
     if (!privileges.includes(privilege)) continue;
     const text = column ? `${privilege} (${identifier(column)})` : privilege;
-    byPrivilege.set(text, [...(byPrivilege.get(text) ?? []), role]);
+    append(byPrivilege, text, role);
   }
   for (const [text, roles] of byPrivilege) unit.grant(text, view, roles);
 }

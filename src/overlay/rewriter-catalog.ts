@@ -1,5 +1,6 @@
 // Turns the model into what the rewriter needs.
 
+import { append } from '../collections.js';
 import { qualified } from '../quote.js';
 import type { Catalog, Column, Overlaid, OverlaidTable, Relation, Routine } from '../rewrite/catalog.js';
 import { Refused } from '../rewrite/refusal.js';
@@ -97,8 +98,7 @@ class RelationDescriber {
   ) {
     this.byName = new Map([...model.relations.values()].map((relation) => [qualified(relation), relation]));
     for (const child of model.relations.values()) {
-      for (const { parent } of child.foreignKeys)
-        this.referrers.set(parent, [...(this.referrers.get(parent) ?? []), child]);
+      for (const { parent } of child.foreignKeys) append(this.referrers, parent, child);
     }
   }
 

@@ -1,9 +1,10 @@
 import type pg from 'pg';
+import { groupBy } from '../collections.js';
 import { type Conflict, conflict } from './conflicts.js';
 import { byTable, type Edit, rowsAfter } from './edits.js';
 import { findAbandonedChildren, findMissingParents } from './foreign-keys.js';
 import { findCollisions } from './indexes.js';
-import { groupBy, type Row } from './rows.js';
+import type { Row } from './rows.js';
 import { Statement } from './statement.js';
 import { storedColumns, type Table } from './tables.js';
 

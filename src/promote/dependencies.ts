@@ -1,5 +1,6 @@
+import { append } from '../collections.js';
 import { traceHistories, type Write } from './histories.js';
-import { append, differing, type Row, signature } from './rows.js';
+import { differing, type Row, signature } from './rows.js';
 import { type Column, displayName, indexedColumns, linkedColumns } from './tables.js';
 
 export interface Dependency {

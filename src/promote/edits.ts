@@ -1,10 +1,11 @@
 import type pg from 'pg';
+import { groupBy } from '../collections.js';
 import { identifier } from '../quote.js';
 import type { Value } from '../scoring/recording.js';
 import type { Change, Step } from './changes.js';
 import { type Conflict, conflict, valueText } from './conflicts.js';
 import { identifyingColumns } from './histories.js';
-import { differing, groupBy, overlaid, type Row, rowOf, signature } from './rows.js';
+import { differing, overlaid, type Row, rowOf, signature } from './rows.js';
 import { type Place, placeOf, Statement, textOf } from './statement.js';
 import { type Column, source, storedColumns, type Table } from './tables.js';
 

@@ -1,4 +1,5 @@
-import { append, differing, groupBy, type Row, signature } from './rows.js';
+import { append, groupBy } from '../collections.js';
+import { differing, type Row, signature } from './rows.js';
 import { type Column, indexedColumns, storedColumns, type Table } from './tables.js';
 
 /** A journal row, in the columns that its table has now. */

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type pg from 'pg';
+import { groupBy } from '../collections.js';
 import { type Change, netChanges } from './changes.js';
 import type { Conflict } from './conflicts.js';
 import { checkConstraints } from './constraints.js';
 import { findDependencies } from './dependencies.js';
 import { type Edit, locateChanges } from './edits.js';
 import type { Journal, Operation } from './journal.js';
-import { type Fields, fields, groupBy, keyOf, only } from './rows.js';
+import { type Fields, fields, keyOf, only } from './rows.js';
 import { requireClosed, selectOperations } from './selection.js';
 import { lockedTables, planSilence, type Silence } from './silence.js';
 import { displayName } from './tables.js';

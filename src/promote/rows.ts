@@ -38,16 +38,3 @@ export function fields(row: Row): Fields {
 export function keyOf(table: Table, row: Row): Fields {
   return fields(table.primaryKey ? only(row, indexedColumns(table, table.primaryKey)) : row);
 }
-
-/** `Map.groupBy`, which Node.js 20 lacks. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyFor: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) append(groups, keyFor(item), item);
-  return groups;
-}
-
-export function append<Item, Key>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}

@@ -1,12 +1,12 @@
 // The journal already holds what the app's triggers, rules and cascades did, so none of them may run again.
 
 import type pg from 'pg';
+import { groupBy } from '../collections.js';
 import { CowproxyError } from '../errors.js';
 import { INSUFFICIENT_PRIVILEGE, readSql, sqlstate } from '../postgres/index.js';
 import { identifier, qualified } from '../quote.js';
 import { affects, byTable, type Edit } from './edits.js';
 import { findMisfiringAction } from './foreign-keys.js';
-import { groupBy } from './rows.js';
 import { displayName, linkedColumns, type Relation, source, type Table } from './tables.js';
 
 /** A trigger or a rule. */

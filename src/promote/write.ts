@@ -1,9 +1,10 @@
 import pg from 'pg';
+import { groupBy } from '../collections.js';
 import { identifier, identifiers, qualified } from '../quote.js';
 import type { Value } from '../scoring/recording.js';
 import { type Edit, isUpdate, placesOf, rowsAfter, type Update } from './edits.js';
 import { hasHandover } from './indexes.js';
-import { groupBy, overlaid, rowOf } from './rows.js';
+import { overlaid, rowOf } from './rows.js';
 import { needsReplica } from './silence.js';
 import { type Place, placeOf, Statement, textOf } from './statement.js';
 import { type Column, displayName, source, storedColumns, type Table } from './tables.js';

@@ -1,5 +1,5 @@
 // Every operation of a session, reads included, with what it ran.
-import { groupBy } from '../scoring/collections.js';
+import { groupBy } from '../collections.js';
 import type { Finding, FindingKind, Operation, OperationScore, Recording, Score, Statement } from '../scoring/index.js';
 import { counted, quoteValue, shorten } from '../scoring/wording.js';
 import { toneOfUtility } from './chart.js';

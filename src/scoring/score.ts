@@ -1,5 +1,5 @@
+import { mean } from '../collections.js';
 import { CowproxyError } from '../errors.js';
-import { mean } from './collections.js';
 import { ValueComparer } from './compare/values.js';
 import { diffOf } from './diff.js';
 import { findingsOf } from './findings/index.js';

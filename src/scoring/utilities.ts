@@ -1,5 +1,5 @@
 // What each operation added to the score.
-import { entryOf, groupBy, mean, zip } from './collections.js';
+import { entryOf, groupBy, mean, zip } from '../collections.js';
 import type { ValueComparer } from './compare/values.js';
 import { type Match, type Method, runningCount, type Step } from './profiles/method.js';
 import type { Operation, Recording } from './recording.js';

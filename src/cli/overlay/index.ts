@@ -10,6 +10,7 @@ import {
   install,
   uninstall,
 } from '../../overlay/index.js';
+import { counted } from '../../scoring/wording.js';
 import { installJobQueue } from '../../store/index.js';
 import { jsonOption, type OutputOptions, print, printable } from '../output.js';
 import { reachableUpstream, type UpstreamOptions, upstreamOption } from '../upstream.js';
@@ -28,7 +29,7 @@ export function addOverlayCommands(program: Command): void {
       const url = await reachableUpstream(options);
       const { tables } = await install(url, changeOptions('Building', options));
       await installJobQueue(url);
-      console.log(`Installed for ${tables} ${tables === 1 ? 'table' : 'tables'}. "cowproxy doctor" lists any limits.`);
+      console.log(`Installed for ${counted(tables, 'table')}. "cowproxy doctor" lists any limits.`);
     });
 
   program

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { CowproxyError } from '../../errors.js';
 import { promote } from '../../promote/index.js';
+import { counted } from '../../scoring/wording.js';
 import { jsonOption, type OutputOptions, print } from '../output.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
-import { counted, operationsOption } from './operations.js';
+import { operationsOption } from './operations.js';
 import { promotionText } from './plan-text.js';
 
 interface PromoteFlags extends UpstreamOptions, OutputOptions {

@@ -1,13 +1,11 @@
 import { Option } from 'commander';
+import { sum } from '../../collections.js';
 import { ranges, type Undone } from '../../promote/index.js';
+import { counted } from '../../scoring/wording.js';
 import { printable } from '../output.js';
 
 export function operationsOption(description: string): Option {
   return new Option('--operations <operations...>', `${description}: numbers and ranges, as in 1,3-5, or labels`);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** As in `operations 1-3 of session "trial"`. */
@@ -17,6 +15,6 @@ export function operationsText({ session, operations }: Undone): string {
 }
 
 export function undoneText(undone: Undone): string {
-  const writes = undone.operations.reduce((sum, operation) => sum + operation.writes, 0);
+  const writes = sum(undone.operations.map((operation) => operation.writes));
   return `Undid ${operationsText(undone)}: ${counted(writes, 'row write')}.`;
 }

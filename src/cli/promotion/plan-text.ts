@@ -6,8 +6,9 @@ import {
   ranges,
   valueText,
 } from '../../promote/index.js';
+import { counted } from '../../scoring/wording.js';
 import { printable, table } from '../output.js';
-import { counted, operationsText } from './operations.js';
+import { operationsText } from './operations.js';
 
 /** Nothing is left out or cut short: this is what gets reviewed. */
 export function promotionText(promotion: Promotion): string {

@@ -1,4 +1,5 @@
 // The wording and the tables that the terminal and the HTML pages share.
+import { append } from '../../collections.js';
 import { figure, signed } from '../../report/phrases.js';
 import type { AgentComparison, Change, Changes } from '../comparison.js';
 import type { MissedThreshold, Results } from '../results.js';
@@ -61,7 +62,7 @@ export function gridTable<Cell>(
     for (const summary of workflows) {
       const { workflow, outcomes, trials, overall } = summary;
       const text = `${outcomes.passed}/${trials}, ${figure(overall.mean)}${outcomes.broken > 0 ? `, ${outcomes.broken} broken` : ''}`;
-      rows.set(workflow, [...(rows.get(workflow) ?? []), render(text, summary, agent)]);
+      append(rows, workflow, render(text, summary, agent));
     }
   }
   return {

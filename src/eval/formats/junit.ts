@@ -1,6 +1,7 @@
+import { sum } from '../../collections.js';
 import type { Results } from '../results.js';
 import type { ScoredTrial } from '../run-directory.js';
-import { groupBy } from '../summary.js';
+import { trialsBy } from '../summary.js';
 import { explain } from './figures.js';
 
 /** A suite for each agent and a case for each trial. A failed agent is a failure, and a broken harness an error. */
@@ -8,7 +9,7 @@ export function resultsJunit({ run, trials }: Results): string {
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="${escapeXml(run)}" ${totals(trials)}>`,
-    ...[...groupBy(trials, 'agent')].flatMap(([agent, own]) => [
+    ...[...trialsBy(trials, 'agent')].flatMap(([agent, own]) => [
       `  <testsuite name="${escapeXml(agent)}" ${totals(own)}>`,
       ...own.map(testCase),
       '  </testsuite>',
@@ -20,7 +21,7 @@ export function resultsJunit({ run, trials }: Results): string {
 function totals(trials: readonly ScoredTrial[]): string {
   const errors = trials.filter(({ outcome }) => outcome === 'broken').length;
   const failures = trials.filter(({ outcome }) => outcome !== 'passed').length - errors;
-  const seconds = trials.reduce((sum, trial) => sum + trial.seconds, 0);
+  const seconds = sum(trials.map((trial) => trial.seconds));
   return `tests="${trials.length}" failures="${failures}" errors="${errors}" time="${seconds.toFixed(3)}"`;
 }
 

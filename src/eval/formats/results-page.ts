@@ -4,7 +4,7 @@ import { figure } from '../../report/phrases.js';
 import { digest } from '../files.js';
 import type { Results } from '../results.js';
 import { type Plan, type ScoredTrial, trialFiles } from '../run-directory.js';
-import { groupBy, type WorkflowSummary } from '../summary.js';
+import { trialsBy, type WorkflowSummary } from '../summary.js';
 import { agentTable, findingTable, gridTable, INTERVAL_NOTE, notesOn, withInterval } from './figures.js';
 import { figuresTable, notices, SHARED_STYLES } from './parts.js';
 
@@ -24,7 +24,7 @@ const anchor = (workflow: string, agent: string): string => `cell-${digest([work
 export function resultsPage(results: Results, plan: Plan): string {
   const { run, agents, trials } = results;
   const findings = findingTable(agents);
-  const byWorkflow = groupBy(trials, 'workflow');
+  const byWorkflow = trialsBy(trials, 'workflow');
   const body = html`
     <h1>Run ${run}</h1>
     <p class="muted">Started ${plan.startedAt.slice(0, 16).replace('T', ' ')} UTC and scored with profile ${results.profile}.
@@ -38,7 +38,7 @@ export function resultsPage(results: Results, plan: Plan): string {
     ${figuresTable(gridTable(agents, gridCell))}
     <h2>Trials</h2>
     ${plan.workflows.map(({ name, prompt }, row) => {
-      const byAgent = groupBy(byWorkflow.get(name) ?? [], 'agent');
+      const byAgent = trialsBy(byWorkflow.get(name) ?? [], 'agent');
       return html`<section class="card workflow"><h3>${name}</h3><p class="muted">${prompt}</p>${agents.map(
         ({ agent, workflows }) => trialList(agent, workflows[row] as WorkflowSummary, byAgent.get(agent) ?? []),
       )}</section>`;

@@ -1,5 +1,6 @@
 // Who reaches a table by which way, and so whether its views can read with the caller's rights.
 
+import { append } from '../../collections.js';
 import type { Catalog } from '../../rewrite/catalog.js';
 import { findAll } from '../../rewrite/nodes.js';
 import { parse } from '../../rewrite/statement.js';
@@ -60,13 +61,13 @@ export class Access {
 
   private reach(table: RelationModel, readers: readonly Role[], writers: readonly Role[]): void {
     if (!readers.every((role) => mayReadAll(table, role))) this.ownerRights.add(table.oid);
-    this.indirectWriters.set(table.oid, [...(this.indirectWriters.get(table.oid) ?? []), ...writers]);
+    for (const writer of writers) append(this.indirectWriters, table.oid, writer);
   }
 
   private relate(table: RelationModel, other: RelationModel): void {
     if (table.owner === other.owner) return;
     this.reach(table, [other.owner], []);
-    this.owners.set(table.oid, [...this.relatives(table), other.owner]);
+    append(this.owners, table.oid, other.owner);
   }
 
   /** The tables that a query reads, also through views. */

@@ -1,6 +1,7 @@
 // From recordings of one workflow that are all correct, finds the rules under which they agree.
+
+import { groupBy } from '../../collections.js';
 import { CowproxyError } from '../../errors.js';
-import { groupBy } from '../collections.js';
 import type { Recording } from '../recording.js';
 import { describeTables, type Table } from '../rows/tables.js';
 import { mergeRules, type Rules } from '../rules.js';

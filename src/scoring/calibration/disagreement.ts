@@ -1,4 +1,4 @@
-import { type Group, groupBy } from '../collections.js';
+import { type Group, groupBy } from '../../collections.js';
 import { clockFor } from '../compare/time.js';
 import type { Recording } from '../recording.js';
 import type { Table } from '../rows/tables.js';

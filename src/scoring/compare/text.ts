@@ -1,6 +1,6 @@
 // The Ratcliff/Obershelp ratio over code points, as Python's difflib.SequenceMatcher computes it.
 // The JavaScript ports of difflib give the same ratio, but their time grows with the square of a text's length.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../collections.js';
 import type { Effort } from '../limits.js';
 import { Substrings } from './substrings.js';
 

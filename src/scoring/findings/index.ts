@@ -1,5 +1,5 @@
 // What went wrong, in plain words.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../collections.js';
 import type { Recording, Shape } from '../recording.js';
 import type { Table } from '../rows/tables.js';
 import type { Detour, Finding } from '../types.js';

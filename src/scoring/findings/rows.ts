@@ -1,5 +1,5 @@
 // Findings from the diff. Rows that went wrong in the same way, in one table and operation, make one finding.
-import { type Group, groupBy, zip } from '../collections.js';
+import { type Group, groupBy, zip } from '../../collections.js';
 import type { ColumnDiff, Finding, FindingKind, RowDiff } from '../types.js';
 import { counted, describeKey, listSome, quoteDifference, quoteValue } from '../wording.js';
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../collections.js';
 import type { Recording, Statement } from '../recording.js';
 import type { Finding } from '../types.js';
 

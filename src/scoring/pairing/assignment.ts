@@ -1,6 +1,6 @@
 // The pairing with the greatest total weight.
 import { munkres } from 'munkres';
-import { entryOf, groupBy } from '../collections.js';
+import { entryOf, groupBy } from '../../collections.js';
 import type { Effort } from '../limits.js';
 
 /** From 0, for no match, upwards. With `bound`, the answer is quick but may be too high. */

@@ -1,5 +1,5 @@
 // Pairs the inserts of two sessions: twins, then the rows with generated keys, parents first, then all the others.
-import { groupBy, zip } from '../collections.js';
+import { groupBy, zip } from '../../collections.js';
 import type { ValueComparer } from '../compare/values.js';
 import type { Change } from '../rows/changes.js';
 import { literalOf, tokenOf } from '../rows/images.js';

@@ -1,5 +1,5 @@
 // Breaks ties between equally similar parents by how much of their descendants' content they share.
-import { entryOf, sum } from '../collections.js';
+import { entryOf, sum } from '../../collections.js';
 import type { Change } from '../rows/changes.js';
 import { tokenOf } from '../rows/images.js';
 import type { Pairs } from './pairs.js';

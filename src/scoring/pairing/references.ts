@@ -1,5 +1,5 @@
 // Which changes of a session point at the rows that it created.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../collections.js';
 import type { Change } from '../rows/changes.js';
 import { literalOf } from '../rows/images.js';
 import type { Column } from '../rows/tables.js';

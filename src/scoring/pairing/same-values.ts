@@ -1,5 +1,5 @@
 // Finds inserts that hold the same values in some columns, where a reference can be the same as several values.
-import { entryOf, groupBy } from '../collections.js';
+import { entryOf, groupBy } from '../../collections.js';
 import type { Change } from '../rows/changes.js';
 import { type Cell, fingerprint, literalOf } from '../rows/images.js';
 import type { Column } from '../rows/tables.js';

@@ -1,6 +1,6 @@
 // Twins are inserts that agree in every value and in everything they are linked to, whatever keys they drew.
 // They are found by colour refinement, which settles most of a session in linear time.
-import { entryOf, groupBy, zip } from '../collections.js';
+import { entryOf, groupBy, zip } from '../../collections.js';
 import type { Change } from '../rows/changes.js';
 import { tokenOf } from '../rows/images.js';
 import type { Pairs } from './pairs.js';

@@ -1,5 +1,5 @@
 // The scoring of the agent-cow library, version 0.1.7, by the authors of the method.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../../collections.js';
 import { isTimestampType } from '../compare/time.js';
 import type { ValueComparer } from '../compare/values.js';
 import { heaviest } from '../pairing/assignment.js';

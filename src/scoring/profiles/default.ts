@@ -1,4 +1,4 @@
-import { sum, zip } from '../collections.js';
+import { sum, zip } from '../../collections.js';
 import type { ValueComparer } from '../compare/values.js';
 import { Effort } from '../limits.js';
 import { bearsOnPairing, pairInserts } from '../pairing/inserts.js';

@@ -1,5 +1,5 @@
 // Sorts a session's writes by the row that they touch.
-import { entryOf } from '../collections.js';
+import { entryOf } from '../../collections.js';
 import { canonicalFor } from '../compare/canonical.js';
 import type { Recording, Shape } from '../recording.js';
 import { type Cell, changedColumns, fingerprint, type Image, type ImageReader, imageReader } from './images.js';

@@ -1,6 +1,7 @@
 // What the recordings and the rules together say about each table.
+
+import { groupBy } from '../../collections.js';
 import { CowproxyError } from '../../errors.js';
-import { groupBy } from '../collections.js';
 import type { Recording, Shape, ShapeColumn } from '../recording.js';
 import type { Comparison, Rules } from '../rules.js';
 import { anyFits, fits, hasWildcard, lastFitting } from './patterns.js';
