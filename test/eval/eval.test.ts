@@ -149,15 +149,22 @@ test('an interrupted run gives back its lane, leaves no session, and can be fini
   const { db } = app.sidecar;
   await setLane(db, 'default', { session: 'mine' });
   const { evaluate, path, run, options } = await recorded({
-    agents: agents({ a: `echo a >> ran; ${sql(CLOSE)}`, b: `[ -e waited ] || { touch waited; sleep 60; }` }),
+    agents: agents({
+      a: `echo a >> ran; ${sql(CLOSE)}`,
+      b: `[ -e waited ] || { trap 'touch stopping; sleep 0.3; exit' TERM; touch waited; sleep 60 & wait; }`,
+    }),
   });
   const args = ['eval', 'suite.yaml', '--out', 'run'];
   const env = { ...process.env, ...options.env };
   const child = spawn(process.execPath, [resolve('dist/cli/main.js'), ...args], { ...options, env, stdio: 'ignore' });
   await vi.waitUntil(() => fs.existsSync(path('waited')), 30_000);
   await expect(evaluate({}, { directory: path('other') })).rejects.toThrow(/another eval or record is using lane/);
+  const exit = once(child, 'exit');
+  // Under npx one Ctrl-C arrives twice.
   child.kill('SIGINT');
-  expect(await once(child, 'exit')).toEqual([130, null]);
+  await vi.waitUntil(() => fs.existsSync(path('stopping')), { timeout: 30_000, interval: 5 });
+  child.kill('SIGINT');
+  expect(await exit).toEqual([130, null]);
   expect(await listLanes(db)).toContainEqual({ name: 'default', session: 'mine', operation: null });
   expect((await listSessions(db)).filter(({ name }) => name.startsWith('eval-'))).toEqual([]);
   await expect(rescoreRun(path('run'), {})).rejects.toThrow(/was interrupted/);

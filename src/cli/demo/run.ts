@@ -1,7 +1,7 @@
 import { AGENTS, recordTruth, runTrial, type Stage, setStage, TASK, takeCensus } from '../../demo/index.js';
 import type { RowChange, Score } from '../../scoring/index.js';
 import { printable, table } from '../output.js';
-import { stopSignal } from '../signals.js';
+import { statusAfter, stopSignal } from '../signals.js';
 
 const say = (...lines: string[]): void => console.log(`${lines.join('\n')}\n`);
 const indented = (text: string): string => text.replace(/^/gm, '   ');
@@ -12,8 +12,8 @@ export async function demo(serve: boolean): Promise<void> {
   say('1. Starting a throwaway PostgreSQL, cowproxy, and an issue tracker that knows only its DATABASE_URL.');
   const stage = await setStage();
   try {
-    const finished = await Promise.race([play(stage).then(() => true), stopped.then(() => false)]);
-    if (!finished) process.exitCode = 130;
+    const interruption = await Promise.race([play(stage), stopped]);
+    if (interruption) process.exitCode = statusAfter(interruption);
     else if (serve) {
       say(addressesText(stage), 'Press Ctrl-C to stop.');
       await stopped;

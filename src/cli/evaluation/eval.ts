@@ -9,8 +9,8 @@ import { MAX_TRIALS } from '../../eval/suite-schema.js';
 import { figure } from '../../report/phrases.js';
 import { PROFILES, type Profile } from '../../scoring/index.js';
 import { jsonOption, type OutputOptions, print, printable } from '../output.js';
+import { interruptible } from '../signals.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
-import { interruptible } from './interruption.js';
 import { layOut } from './layout.js';
 
 const EXIT_THRESHOLD_MISSED = 2;

@@ -9,8 +9,8 @@ import { loadSuite, type SuiteLane, select, type Workflow } from '../../eval/sui
 import { changesText } from '../../report/text.js';
 import { netChanges } from '../../scoring/index.js';
 import { printable } from '../output.js';
+import { interruptible } from '../signals.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
-import { interruptible } from './interruption.js';
 
 interface RecordOptions extends UpstreamOptions {
   readonly script?: string;
