@@ -1,9 +1,9 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import type { Database } from '../postgres/index.js';
 import { CONFLICT_KINDS, promote, undoOperations } from '../promote/index.js';
+import type { ApiContext } from './context.js';
+import { failure, failures, named } from './schemas.js';
 
-const params = z.object({ name: z.string() });
 const fields = z.record(z.string(), z.string().nullable());
 const operation = z.object({ number: z.int(), label: z.string().nullable(), writes: z.int() });
 
@@ -35,42 +35,42 @@ const promotion = z.object({
 });
 
 /** Writes to production. Register it only when it is enabled, and behind the token. */
-export const promotionRoutes: FastifyPluginAsyncZod<{ pool: Database }> = async (app, { pool }) => {
+export const promotionRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db }) => {
   app.post(
     '/v1/sessions/:name/promote',
     {
       schema: {
         summary: "Plan the move of a session's writes into production, and with `yes` apply it",
         description: 'A plan that has conflicts comes with status 409, and nothing is applied.',
-        params,
+        params: named,
         // Strict, because a misspelt `operations` would otherwise promote them all.
         body: z.strictObject({
           operations: selectors.optional(),
           yes: z.boolean().optional(),
           expect: z.string().optional().describe('The fingerprint of the plan that was reviewed'),
         }),
-        response: { 200: promotion, 409: z.union([promotion, z.looseObject({})]) },
+        response: { 200: promotion, 409: z.union([promotion, failure]), ...failures },
       },
     },
     async ({ params, body }, reply) => {
       const operations = body.operations?.map(String);
-      const result = await promote(pool, params.name, { operations, apply: body.yes, expect: body.expect });
+      const result = await promote(db, params.name, { operations, apply: body.yes, expect: body.expect });
       return reply.code(result.conflicts.length > 0 ? 409 : 200).send(result);
     },
   );
 };
 
-export const undoRoutes: FastifyPluginAsyncZod<{ pool: Database }> = async (app, { pool }) => {
+export const undoRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db }) => {
   app.post(
     '/v1/sessions/:name/undo',
     {
       schema: {
         summary: 'Take the writes of some operations out of a session',
-        params,
+        params: named,
         body: z.strictObject({ operations: selectors }),
-        response: { 200: z.object({ session: z.string(), operations: z.array(operation).readonly() }) },
+        response: { 200: z.object({ session: z.string(), operations: z.array(operation).readonly() }), ...failures },
       },
     },
-    ({ params, body }) => undoOperations(pool, params.name, body.operations.map(String)),
+    ({ params, body }) => undoOperations(db, params.name, body.operations.map(String)),
   );
 };

@@ -100,9 +100,8 @@ async function buildApp(context: ApiContext, options: ApiOptions): Promise<Fasti
   });
   app.get('/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
   await app.register(probeRoutes, { ...context, protectMetrics: options.protectMetrics ?? false });
-  for (const routes of [sessionRoutes, scoreRoutes, recordingRoutes, laneRoutes, pageRoutes])
+  const always = [sessionRoutes, scoreRoutes, recordingRoutes, undoRoutes, laneRoutes, pageRoutes];
+  for (const routes of options.allowPromote ? [...always, promotionRoutes] : always)
     await app.register(routes, context);
-  await app.register(undoRoutes, { pool: context.db });
-  if (options.allowPromote) await app.register(promotionRoutes, { pool: context.db });
   return app;
 }

@@ -74,10 +74,7 @@ export const sessionRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db
   app.post(
     '/v1/sessions/:name/seal',
     { schema: { summary: 'Seal a session, so that it takes no more writes', params: named, response: found } },
-    async ({ params }) => {
-      await sealSession(db, params.name);
-      return showSession(db, params.name);
-    },
+    ({ params }) => sealSession(db, params.name),
   );
 
   app.post(

@@ -1,11 +1,16 @@
 import { Option } from 'commander';
 import stringWidth from 'string-width';
+import { writeText } from '../files/text.js';
 import { printable } from '../report/printable.js';
 
 export { printable };
 
 export interface OutputOptions {
   readonly json?: boolean | undefined;
+}
+
+export interface FileOptions {
+  readonly output?: string | undefined;
 }
 
 export type Cell = string | number | boolean | null | undefined;
@@ -17,6 +22,15 @@ export function jsonOption(): Option {
 /** Prints `value` as JSON under `--json`, and otherwise as `render` puts it for people. */
 export function print<T>({ json }: OutputOptions, value: T, render: (value: T) => string): void {
   console.log(json ? JSON.stringify(value, null, 2) : render(value));
+}
+
+export function outputOption(): Option {
+  return new Option('-o, --output <file>', 'write to this file instead of standard output');
+}
+
+export async function emit({ output }: FileOptions, text: string): Promise<void> {
+  if (output === undefined) process.stdout.write(text);
+  else await writeText(output, text);
 }
 
 /** Aligned columns with no borders. Every cell is made printable. With an empty `head` there is no heading. */

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addDemoCommand } from './demo/index.js';
 import { addEvaluationCommands } from './evaluation/index.js';
-import { addOverlayCommands } from './overlay/index.js';
+import { addOverlayCommands } from './overlay.js';
 import { addPromotionCommands } from './promotion/index.js';
 import { addScoringCommands } from './scoring/index.js';
 import { addStoreCommands } from './sessions/index.js';

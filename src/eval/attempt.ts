@@ -1,7 +1,7 @@
 import { mkdir, open, rm } from 'node:fs/promises';
+import { saveFile, saveJson } from '../files/text.js';
 import { explainDatabaseError } from '../postgres/index.js';
 import { formatRecording, type Recording } from '../scoring/index.js';
-import { saveFile, saveJson } from './files.js';
 import type { Harness } from './harness.js';
 import type { Attempt, TrialFiles } from './run-directory.js';
 import { type Exit, runShell } from './shell.js';

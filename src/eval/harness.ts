@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../errors.js';
 import type { Database } from '../postgres/index.js';
 import type { Recording } from '../scoring/index.js';
 import {
-  ACTIVITY_BATCH_MILLISECONDS,
+  awaitActivity,
   createSession,
   discardSession,
   forkSession,
@@ -97,7 +96,7 @@ export class Harness {
       await sealSession(db, session);
       await this.runHook('after', take, this.idle);
       // Scores rest on the journal, but findings also need the statements, which proxies store in batches.
-      await sleep(3 * ACTIVITY_BATCH_MILLISECONDS);
+      await awaitActivity();
       return { result, recording: await loadRecording(db, session) };
     } finally {
       await setLane(db, lane, { session: this.idle });

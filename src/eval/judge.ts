@@ -1,6 +1,7 @@
+import { readRecording } from '../files/recording.js';
+import { saveFile, saveJson } from '../files/text.js';
 import { scorePage } from '../report/score-page.js';
 import { type Profile, type Recording, score } from '../scoring/index.js';
-import { readRecording, saveFile, saveJson } from './files.js';
 import { type Attempt, type ScoredTrial, trialFiles } from './run-directory.js';
 import type { Workflow } from './suite.js';
 import { readTruths } from './truths.js';

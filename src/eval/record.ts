@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { CowproxyError } from '../errors.js';
+import { saveFile } from '../files/text.js';
 import { formatRecording, type Recording } from '../scoring/index.js';
-import { saveFile } from './files.js';
 import type { Harness } from './harness.js';
 import { runShell, type ShellOptions } from './shell.js';
 import type { SuiteLane, Workflow } from './suite.js';

@@ -1,5 +1,5 @@
 import { basename, join, resolve } from 'node:path';
-import { saveFile, saveJson } from './files.js';
+import { saveFile, saveJson } from '../files/text.js';
 import { resultsCsv } from './formats/csv.js';
 import { resultsJunit } from './formats/junit.js';
 import { resultsPage } from './formats/results-page.js';

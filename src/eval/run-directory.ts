@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { CowproxyError } from '../errors.js';
 import { readText } from '../files/text.js';
-import { fileName } from './files.js';
+import { fileName } from './file-names.js';
 
 export const RUN_VERSION = 1;
 

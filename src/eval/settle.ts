@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../errors.js';
 import type { Database } from '../postgres/index.js';
+import { readJournalMark } from '../store/index.js';
 import type { Suite } from './suite.js';
 
 /** Waits until the session has gone `quiet` seconds without a committed write. */
@@ -11,14 +12,12 @@ export async function awaitSettled(
   signal: AbortSignal,
 ): Promise<void> {
   if (quiet === 0) return;
-  const readMark = async (): Promise<string> =>
-    (await db.query('SELECT cow.journal_mark(id) AS mark FROM cow.sessions WHERE name = $1', [session])).rows[0]?.mark;
   const deadline = performance.now() + limit * 1000;
-  let mark = await readMark();
+  let mark = await readJournalMark(db, session);
   do {
     const earlier = mark;
     await sleep(quiet * 1000, undefined, { signal });
-    mark = await readMark();
+    mark = await readJournalMark(db, session);
     if (mark === earlier) return;
   } while (performance.now() < deadline);
   throw new CowproxyError(

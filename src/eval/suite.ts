@@ -5,7 +5,7 @@ import { readText } from '../files/text.js';
 import type { Profile } from '../scoring/index.js';
 import { mergeRules } from '../scoring/rules.js';
 import { parseYaml } from '../scoring/yaml.js';
-import { fileName } from './files.js';
+import { fileName } from './file-names.js';
 import { type SuiteFile, suiteSchema, type Thresholds } from './suite-schema.js';
 
 export type Environment = Readonly<Record<string, string>>;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { CowproxyError } from '../errors.js';
+import { readRecording } from '../files/recording.js';
 import type { Recording } from '../scoring/index.js';
-import { readRecording } from './files.js';
 import type { Workflow } from './suite.js';
 
 export function readTruths(workflow: Workflow): Promise<Recording[]> {

@@ -2,7 +2,7 @@ export { type Diagnosis, diagnose } from './doctor.js';
 export { type InstallOptions, install } from './install.js';
 export { requireInstalled } from './installation.js';
 export { aroundMigration } from './migrate.js';
-export { clearSession, lockSession, replaySession } from './sessions.js';
+export { clearSession, lockSession, replaySession, tryReplaySession } from './sessions.js';
 export { currentShapes } from './shapes.js';
 export { uninstall } from './uninstall.js';
 export { OverlayWatcher } from './watcher.js';

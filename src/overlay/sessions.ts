@@ -42,12 +42,18 @@ export async function clearSession(client: pg.ClientBase, sessionId: string): Pr
 
 /** Makes the session's rows what its journal says, also in tables that it no longer mentions. */
 export async function replaySession(client: pg.ClientBase, sessionId: string): Promise<void> {
+  const misfit = await tryReplaySession(client, sessionId);
+  if (misfit) throw new CowproxyError('conflict', misfit, 'Record it again.');
+}
+
+/** The same, but it returns why the rows do not fit: an enum may have lost a label, or a column gained a constraint. */
+export async function tryReplaySession(client: pg.ClientBase, sessionId: string): Promise<string | undefined> {
   await clear(client, await changesTables(client, 'replay IS NOT NULL', []), sessionId);
   for (const { replay } of await changesTables(client, IS_IN_JOURNAL, [sessionId])) {
     const misfit = await tryReplay(client, replay, sessionId);
-    if (misfit)
-      throw new CowproxyError('conflict', `the session's rows do not fit the schema: ${misfit}`, 'Record it again.');
+    if (misfit) return `the session's rows do not fit the schema: ${misfit}`;
   }
+  return undefined;
 }
 
 /** Returns why the session's rows do not fit, if they do not. */

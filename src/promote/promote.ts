@@ -1,12 +1,11 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
 import type { Database } from '../postgres/index.js';
-import { awaitProxies } from '../store/index.js';
+import { awaitActivity, awaitProxies } from '../store/index.js';
 import type { Conflict } from './conflicts.js';
 import { checkConstraints } from './constraints.js';
 import type { Edit } from './edits.js';
 import { makePlan, type Plan } from './plan.js';
-import { awaitNumbers } from './selection.js';
 import { openSession, removeOperations } from './session.js';
 import { type Silence, silently } from './silence.js';
 import { attempt } from './transaction.js';
@@ -29,7 +28,8 @@ export interface Promotion extends Plan {
 /** Moves a session's writes into production in one transaction, or says why not. */
 export async function promote(db: Database, session: string, options: PromoteOptions = {}): Promise<Promotion> {
   const { operations, apply: lock = false, expect } = options;
-  if (operations) await awaitNumbers();
+  // Operations that only read are numbered too.
+  if (operations) await awaitActivity();
   const promotion = await attempt(db, lock ? 'write' : 'snapshot', async (client) => {
     const journal = await openSession(client, session, { session: lock, tables: lock });
     const { plan, edits, silence } = await makePlan(client, journal, operations, { lock });

@@ -1,16 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../errors.js';
-import { ACTIVITY_BATCH_MILLISECONDS } from '../store/index.js';
 import { type Dependency, reach } from './dependencies.js';
 import type { Journal, Operation } from './journal.js';
 
 const NUMBERS = /^\d+(-\d+)?(,\d+(-\d+)?)*$/;
 const MOST_NAMED = 20;
-
-/** Operations that only read are numbered too, and proxies report those in batches. */
-export function awaitNumbers(): Promise<void> {
-  return sleep(3 * ACTIVITY_BATCH_MILLISECONDS);
-}
 
 /**
  * The operations that `selectors` name and that have writes, in order. A selector is numbers and ranges, as in `1,3-5`,

@@ -1,7 +1,7 @@
 import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
 import type { Database } from '../postgres/index.js';
-import { awaitProxies } from '../store/index.js';
+import { awaitActivity, awaitProxies } from '../store/index.js';
 import { netChanges } from './changes.js';
 import { conflictText } from './conflicts.js';
 import { checkConstraints } from './constraints.js';
@@ -9,7 +9,7 @@ import { findDependencies } from './dependencies.js';
 import { locateChanges } from './edits.js';
 import type { Write } from './histories.js';
 import type { Operation } from './journal.js';
-import { awaitNumbers, ranges, requireClosed, selectOperations } from './selection.js';
+import { ranges, requireClosed, selectOperations } from './selection.js';
 import { openSession, removeOperations } from './session.js';
 import { attempt } from './transaction.js';
 
@@ -22,7 +22,8 @@ export interface Undone {
 
 /** Takes the writes of some operations out of a session. Production is only read. */
 export async function undoOperations(db: Database, session: string, selectors: readonly string[]): Promise<Undone> {
-  await awaitNumbers();
+  // Operations that only read are numbered too.
+  await awaitActivity();
   const undone = await attempt(db, 'write', async (client) => {
     const journal = await openSession(client, session, { session: true, tables: false });
     const operations = selectOperations(journal, selectors);

@@ -1,6 +1,7 @@
 // A score for an agent to read. All that comes from a session stands in code, where Markdown means nothing.
+import { wrongRows } from '../scoring/diff.js';
 import type { Score } from '../scoring/index.js';
-import { isRight, summary } from './phrases.js';
+import { summary } from './phrases.js';
 import { printable } from './printable.js';
 import { capped, figuresOf, findingTitle, operationLines, rowLines } from './text.js';
 
@@ -18,15 +19,7 @@ export function scoreMarkdown(score: Score): string {
     [figures.map(([name]) => name), figures.map(() => '---'), figures.map(([, text]) => text)].map(tableRow).join('\n'),
     ...section('Findings', findings.join('\n')),
     ...section('Operations that wrote', codeBlock(operationLines(score))),
-    ...section(
-      'Rows that differ',
-      codeBlock(
-        capped(
-          score.diff.filter((row) => !isRight(row)),
-          rowLines,
-        ),
-      ),
-    ),
+    ...section('Rows that differ', codeBlock(capped(wrongRows(score), rowLines))),
     ...section('Warnings', capped(score.warnings, ({ message }) => `- ${code(message)}`).join('\n')),
     `Profile ${score.profile}, scoring version ${score.version}.`,
   ];

@@ -1,5 +1,6 @@
 // Words and figures that every format shares.
-import type { FindingKind, RowDiff, Score } from '../scoring/index.js';
+import { isRight } from '../scoring/diff.js';
+import type { FindingKind, Score } from '../scoring/index.js';
 import { counted } from '../scoring/wording.js';
 
 export const FINDING_NAMES: Record<FindingKind, string> = {
@@ -24,10 +25,6 @@ export function signed(utility: number): string {
   const size = Math.abs(utility);
   if (size === 0) return '0.00';
   return `${utility > 0 ? '+' : '-'}${size < 0.005 ? size.toPrecision(1) : size.toFixed(2)}`;
-}
-
-export function isRight({ status, columns }: RowDiff): boolean {
-  return status === 'matched' && columns.every(({ pass }) => pass);
 }
 
 /** The rows of a score in one sentence. */

@@ -1,12 +1,13 @@
 // A row's values side by side.
 import { Letters, matchingBlocks } from '../scoring/compare/text.js';
+import { isRight } from '../scoring/diff.js';
 import type { ColumnDiff, Fields, RowChange, RowDiff, Value } from '../scoring/index.js';
 import { Effort } from '../scoring/limits.js';
 import { counted, describeKey, shorten } from '../scoring/wording.js';
 import { type Content, type Html, html } from './html.js';
 import { operationLink } from './operation-list.js';
 import { badge } from './page.js';
-import { figure, isRight } from './phrases.js';
+import { figure } from './phrases.js';
 
 export const MAX_ROWS = 300;
 const MAX_VALUE_LENGTH = 4000;

@@ -1,10 +1,11 @@
+import { isRight } from '../scoring/diff.js';
 import type { Detour, Finding, Recording, Score } from '../scoring/index.js';
 import { counted, describeKey } from '../scoring/wording.js';
 import { structChart } from './chart.js';
 import { type Content, type Html, html } from './html.js';
 import { findingBadge, operationLink, operationList } from './operation-list.js';
 import { meter, type PageOptions, page, verdictBadge } from './page.js';
-import { APPROXIMATE_UTILITIES, figure, isRight, summary } from './phrases.js';
+import { APPROXIMATE_UTILITIES, figure, summary } from './phrases.js';
 import { diffCard, MAX_ROWS, rowsLeftOut } from './row-cards.js';
 import { SESSION_STYLES } from './styles.js';
 

@@ -1,7 +1,8 @@
 // Scores and changes as plain lines, for a terminal.
+import { wrongRows } from '../scoring/diff.js';
 import type { ColumnDiff, Finding, RowChange, RowDiff, Score } from '../scoring/index.js';
 import { describeRow, quoteDifference, quoteValue } from '../scoring/wording.js';
-import { APPROXIMATE_UTILITIES, FINDING_NAMES, figure, isRight, signed, summary } from './phrases.js';
+import { APPROXIMATE_UTILITIES, FINDING_NAMES, figure, signed, summary } from './phrases.js';
 import { printable } from './printable.js';
 
 const MAX_LISTED = 40;
@@ -64,7 +65,7 @@ export function scoreText(score: Score): string {
 
 /** The rows that differ from the truth. */
 export function diffText(score: Score): string {
-  return textOf([summary(score)], score.diff.filter((row) => !isRight(row)).flatMap(rowLines), warningLines(score));
+  return textOf([summary(score)], wrongRows(score).flatMap(rowLines), warningLines(score));
 }
 
 export function rowLines({ status, kind, table, truth, agent, columns }: RowDiff): string[] {

@@ -2,7 +2,7 @@
 import type { ValueComparer } from './compare/values.js';
 import type { Match } from './profiles/method.js';
 import { type Change, describeChange, keyOf } from './rows/changes.js';
-import type { RowDiff, RowSide } from './types.js';
+import type { RowDiff, RowSide, Score } from './types.js';
 import { similarityOf } from './utilities.js';
 
 /** The truth's changes in their order, each matched or missing, and then the agent's extra ones. */
@@ -16,6 +16,14 @@ export function diffOf(truth: Change[], agent: Change[], matches: Match[], value
     }),
     ...agent.filter((change) => !byChange.has(change)).map((change) => unmatchedRow(change, 'extra')),
   ];
+}
+
+export function isRight({ status, columns }: RowDiff): boolean {
+  return status === 'matched' && columns.every(({ pass }) => pass);
+}
+
+export function wrongRows({ diff }: Score): RowDiff[] {
+  return diff.filter((row) => !isRight(row));
 }
 
 function sideOf(change: Change): RowSide {

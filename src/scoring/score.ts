@@ -1,7 +1,7 @@
 import { mean } from '../collections.js';
 import { CowproxyError } from '../errors.js';
 import { ValueComparer } from './compare/values.js';
-import { diffOf } from './diff.js';
+import { diffOf, isRight } from './diff.js';
 import { findingsOf } from './findings/index.js';
 import { Effort, requireScorableSize } from './limits.js';
 import { agentCowMethod } from './profiles/agent-cow.js';
@@ -71,9 +71,7 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
   const precision = agent.length === 0 ? 1 : matched / agent.length;
   const recall = truth.length === 0 ? 1 : matched / truth.length;
   const weights = rules.weights ?? { struct: 1, content: 1 };
-  const pass =
-    diff.every(({ status, columns }) => status === 'matched' && columns.every((column) => column.pass)) &&
-    !recording.writes.some(({ shape }) => tables.get(shape)?.forbidden);
+  const pass = diff.every(isRight) && !recording.writes.some(({ shape }) => tables.get(shape)?.forbidden);
   return {
     version: SCORING_VERSION,
     profile,

@@ -1,8 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Queryable } from '../postgres/index.js';
 import type { Operation } from '../scoring/recording.js';
 
 /** How long a proxy holds what it has seen before it stores it. */
 export const ACTIVITY_BATCH_MILLISECONDS = 100;
+
+/** Gives the proxies time to store what they have seen so far. */
+export function awaitActivity(): Promise<void> {
+  return sleep(3 * ACTIVITY_BATCH_MILLISECONDS);
+}
 
 /** An operation, or the part of one that a proxy saw since its last batch. */
 export interface SeenOperation extends Operation {
@@ -54,4 +60,10 @@ export async function countWrites(db: Queryable, sessions: readonly string[]): P
     [sessions],
   );
   return new Map(rows.map(({ name, writes }) => [name, writes]));
+}
+
+/** Changes whenever the session's journal does. */
+export async function readJournalMark(db: Queryable, session: string): Promise<string | undefined> {
+  const { rows } = await db.query('SELECT cow.journal_mark(id) AS mark FROM cow.sessions WHERE name = $1', [session]);
+  return rows[0]?.mark;
 }

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type pg from 'pg';
-import { CowproxyError } from '../errors.js';
-import { currentShapes, replaySession } from '../overlay/index.js';
+import { currentShapes, tryReplaySession } from '../overlay/index.js';
 import { type Database, transaction } from '../postgres/index.js';
 import type { Recording, Shape } from '../scoring/recording.js';
 import { insertOperations } from './activity.js';
@@ -46,7 +45,7 @@ export function importSession(db: Database, recording: Recording, options: Impor
       after: write.after,
     }));
     await client.query(INSERT_WRITES, [sessionId, JSON.stringify(writes)]);
-    const outdated = misfit ?? (await tryReplay(client, sessionId));
+    const outdated = misfit ?? (await tryReplaySession(client, sessionId));
     if (!sealed && outdated === undefined) await reserveKeys(client, sessionId);
     await client.query(
       'UPDATE cow.sessions SET outdated = coalesce(outdated, $2), sealed_at = CASE WHEN $3 THEN now() END WHERE id = $1',
@@ -79,17 +78,4 @@ async function storeShapes(client: pg.ClientBase, { writes }: Recording): Promis
     shapeIds.set(shape, id);
   }
   return { shapeIds, misfit };
-}
-
-/** Says why the rows do not fit, if they do not: an enum may have lost a label, or a column gained a constraint. */
-async function tryReplay(client: pg.ClientBase, sessionId: string): Promise<string | undefined> {
-  await client.query('SAVEPOINT import');
-  try {
-    await replaySession(client, sessionId);
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof CowproxyError && error.kind === 'conflict')) throw error;
-    await client.query('ROLLBACK TO import');
-    return error.message;
-  }
 }

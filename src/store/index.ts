@@ -1,8 +1,10 @@
 export {
   ACTIVITY_BATCH_MILLISECONDS,
+  awaitActivity,
   countWrites,
   insertOperations,
   noteActivity,
+  readJournalMark,
   type SeenOperation,
 } from './activity.js';
 export { openDatabase } from './database.js';

@@ -134,10 +134,11 @@ export async function withLockedSession<T>(
   }
 }
 
-export async function sealSession(db: Database, name: string): Promise<void> {
-  await withLockedSession(db, name, (client, id) =>
-    client.query('UPDATE cow.sessions SET sealed_at = now() WHERE id = $1 AND sealed_at IS NULL', [id]),
-  );
+export function sealSession(db: Database, name: string): Promise<Session> {
+  return withLockedSession(db, name, async (client, id) => {
+    await client.query('UPDATE cow.sessions SET sealed_at = now() WHERE id = $1 AND sealed_at IS NULL', [id]);
+    return showSession(client, name);
+  });
 }
 
 /** The caller holds the session's lock. */

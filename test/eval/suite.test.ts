@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { fileName } from '../../src/eval/files.js';
+import { fileName } from '../../src/eval/file-names.js';
 import { loadSuite, select } from '../../src/eval/suite.js';
 import { suiteSchema } from '../../src/eval/suite-schema.js';
 import { directoryWith } from './files.js';

@@ -1,4 +1,5 @@
 import { AGENTS, recordTruth, runTrial, type Stage, setStage, TASK, takeCensus } from '../../demo/index.js';
+import { figure, signed } from '../../report/phrases.js';
 import type { RowChange, Score } from '../../scoring/index.js';
 import { printable, table } from '../output.js';
 import { statusAfter, stopSignal } from '../signals.js';
@@ -59,11 +60,7 @@ function changesText(changes: readonly RowChange[]): string {
 }
 
 function trialText({ operations, findings }: Score): string {
-  const rows = operations.map(({ label, struct, content }) => [
-    label,
-    `${struct < 0 ? '' : '+'}${struct.toFixed(2)}`,
-    content?.toFixed(2),
-  ]);
+  const rows = operations.map(({ label, struct, content }) => [label, signed(struct), figure(content)]);
   const utilities = rows.length > 0 ? [table(['OPERATION', 'STRUCT', 'CONTENT'], rows)] : [];
   return [...utilities, ...findings.map(({ message }) => `! ${printable(message)}`)].join('\n');
 }
@@ -74,8 +71,8 @@ function summaryText(scores: readonly Score[]): string {
     scores.map((score) => [
       score.session,
       verdict(score),
-      score.struct.toFixed(2),
-      score.content.toFixed(2),
+      figure(score.struct),
+      figure(score.content),
       score.counts.matched,
       score.counts.missing,
       score.counts.extra,

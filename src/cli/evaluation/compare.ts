@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { type Comparison, compareRuns } from '../../eval/comparison.js';
-import { saveFile } from '../../eval/files.js';
 import { comparisonPage } from '../../eval/formats/comparison-page.js';
 import { agentChangeTable, workflowChangeTable } from '../../eval/formats/figures.js';
+import { saveFile } from '../../files/text.js';
 import { jsonOption, type OutputOptions, print } from '../output.js';
 import { layOut } from './layout.js';
 

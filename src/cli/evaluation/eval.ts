@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { agentTable, explain, findingTable, gridTable, notesOn } from '../../eval/formats/figures.js';
 import type { Results } from '../../eval/results.js';
 import { rescoreRun, runSuite } from '../../eval/run.js';
@@ -11,6 +11,7 @@ import { PROFILES, type Profile } from '../../scoring/index.js';
 import { jsonOption, type OutputOptions, print, printable } from '../output.js';
 import { interruptible } from '../signals.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
+import { collect, wholeNumber } from '../values.js';
 import { layOut } from './layout.js';
 
 const EXIT_THRESHOLD_MISSED = 2;
@@ -28,10 +29,7 @@ interface EvalOptions extends UpstreamOptions, OutputOptions {
 
 export function addEvalCommands(program: Command): void {
   const only = (kind: string): Option =>
-    new Option(`--${kind} <name>`, `only this ${kind}; may be repeated`).argParser((name, names: string[] = []) => [
-      ...names,
-      name,
-    ]);
+    new Option(`--${kind} <name>`, `only this ${kind}; may be repeated`).argParser(collect);
   program
     .command('eval')
     .description("run a suite's agents on its workflows, each trial in a fresh session, and score them")
@@ -40,7 +38,11 @@ export function addEvalCommands(program: Command): void {
     .addOption(only('workflow'))
     .addOption(only('agent'))
     .addOption(only('lane'))
-    .option('--trials <number>', "trials of each workflow and agent, in place of the suite's", parseTrials)
+    .option(
+      '--trials <number>',
+      "trials of each workflow and agent, in place of the suite's",
+      wholeNumber(1, MAX_TRIALS),
+    )
     .option('--resume', 'finish the run in --out: keep its trials, except those whose harness broke')
     .option('--keep-sessions', "leave each trial's session in the database")
     .addOption(jsonOption())
@@ -57,12 +59,6 @@ export function addEvalCommands(program: Command): void {
     .action(async (directory: string, options: OutputOptions & { suite?: string; profile?: Profile }) => {
       conclude(await rescoreRun(directory, options), directory, options);
     });
-}
-
-function parseTrials(text: string): number {
-  const trials = Number(text);
-  if (Number.isInteger(trials) && trials >= 1 && trials <= MAX_TRIALS) return trials;
-  throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_TRIALS}.`);
 }
 
 async function evaluate(path: string, options: EvalOptions, command: Command): Promise<void> {

@@ -1,21 +1,16 @@
 import { type Command, Option } from 'commander';
-import { writeText } from '../../files/text.js';
 import { scoreMarkdown } from '../../report/markdown.js';
-import { isRight } from '../../report/phrases.js';
 import { scorePage } from '../../report/score-page.js';
 import { changesText, diffText, scoreText } from '../../report/text.js';
 import { calibrate } from '../../scoring/calibration/calibrate.js';
 import { formatCalibration } from '../../scoring/calibration/rules-file.js';
+import { wrongRows } from '../../scoring/diff.js';
 import { netChanges, type Recording } from '../../scoring/index.js';
-import { jsonOption, type OutputOptions, print } from '../output.js';
+import { emit, type FileOptions, jsonOption, type OutputOptions, outputOption, print } from '../output.js';
 import { type UpstreamOptions, upstreamOption } from '../upstream.js';
 import { addScoringOptions, readRules, readSession, type ScoringFlags, SESSION_HELP, scoreSession } from './inputs.js';
 
-interface FileFlags {
-  readonly output?: string | undefined;
-}
-
-interface ReportFlags extends ScoringFlags, FileFlags {
+interface ReportFlags extends ScoringFlags, FileOptions {
   readonly format?: 'html' | 'markdown' | undefined;
 }
 
@@ -44,30 +39,17 @@ export function addScoringCommands(program: Command): void {
     .argument('<sessions...>', `two or more, each ${SESSION_HELP}`)
     .addOption(outputOption())
     .addOption(upstreamOption())
-    .action(async (sessions: string[], flags: UpstreamOptions & FileFlags) => {
+    .action(async (sessions: string[], flags: UpstreamOptions & FileOptions) => {
       const recordings: Recording[] = [];
       for (const session of sessions) recordings.push(await readSession(session, flags));
-      await emit(formatCalibration(calibrate(recordings)), flags.output);
+      await emit(flags, formatCalibration(calibrate(recordings)));
     });
-}
-
-function outputOption(): Option {
-  return new Option('-o, --output <file>', 'write to this file instead of standard output');
-}
-
-async function emit(text: string, output: string | undefined): Promise<void> {
-  if (output === undefined) process.stdout.write(text);
-  else await writeText(output, text);
 }
 
 async function diff(session: string, flags: ScoringFlags & OutputOptions): Promise<void> {
   if (flags.truth) {
     const { result } = await scoreSession(session, flags);
-    print(
-      flags,
-      result.diff.filter((row) => !isRight(row)),
-      () => diffText(result),
-    );
+    print(flags, wrongRows(result), () => diffText(result));
   } else {
     const rules = await readRules(flags);
     print(flags, netChanges(await readSession(session, flags), rules), changesText);
@@ -77,5 +59,5 @@ async function diff(session: string, flags: ScoringFlags & OutputOptions): Promi
 async function report(session: string, flags: ReportFlags): Promise<void> {
   const { agent, result } = await scoreSession(session, flags);
   const format = flags.format ?? (flags.output?.endsWith('.md') ? 'markdown' : 'html');
-  await emit(format === 'html' ? scorePage(result, agent) : scoreMarkdown(result), flags.output);
+  await emit(flags, format === 'html' ? scorePage(result, agent) : scoreMarkdown(result));
 }

@@ -1,19 +1,13 @@
 // The sessions and rules that a command is given.
+
 import { stat } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
+import { readRecording } from '../../files/recording.js';
 import { loadRules } from '../../files/rules.js';
-import { readText } from '../../files/text.js';
-import {
-  PROFILES,
-  type Profile,
-  parseRecording,
-  type Recording,
-  type Score,
-  type ScoreOptions,
-  score,
-} from '../../scoring/index.js';
+import { PROFILES, type Profile, type Recording, type Score, type ScoreOptions, score } from '../../scoring/index.js';
 import { loadRecording, loadTruth } from '../../store/index.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
+import { collect } from '../values.js';
 
 export const SESSION_HELP = "a session's name, or a file from `session export`";
 
@@ -32,7 +26,7 @@ function rulesOption(): Option {
 
 export function addScoringOptions(command: Command, { needsTruth }: { needsTruth: boolean }): Command {
   const truth = new Option('--truth <session>', `${SESSION_HELP}; repeat it for each accepted truth`)
-    .argParser((name, earlier: string[] = []) => [...earlier, name])
+    .argParser(collect)
     .makeOptionMandatory(needsTruth);
   return command
     .argument('<session>', SESSION_HELP)
@@ -52,7 +46,7 @@ export async function readSession(name: string, flags: UpstreamOptions, load = l
     (entry) => !entry.isDirectory(),
     () => false,
   );
-  if (isFile || (!flags.upstream && name.endsWith('.json'))) return parseRecording(await readText(name), name);
+  if (isFile || (!flags.upstream && name.endsWith('.json'))) return readRecording(name);
   return withDatabase(flags, (db) => load(db, name));
 }
 

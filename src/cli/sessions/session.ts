@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { readText, writeText } from '../../files/text.js';
+import { readRecording } from '../../files/recording.js';
 import type { Database } from '../../postgres/index.js';
 import { undoOperations } from '../../promote/index.js';
-import { formatRecording, parseRecording } from '../../scoring/index.js';
+import { formatRecording } from '../../scoring/index.js';
 import {
   createSession,
   discardSession,
@@ -16,7 +16,7 @@ import {
   sealSession,
   showSession,
 } from '../../store/index.js';
-import { print, printable } from '../output.js';
+import { emit, type FileOptions, outputOption, print, printable } from '../output.js';
 import { operationsOption, undoneText } from '../promotion/operations.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
 import { parseCount } from '../values.js';
@@ -52,8 +52,7 @@ export function addSessionCommands(session: Command): void {
     );
 
   subcommand(session, 'seal <session>', 'make a session a truth: it takes no more writes and never expires').action(
-    (name: string, flags: Flags) =>
-      change(flags, 'Sealed', (db) => sealSession(db, name).then(() => showSession(db, name))),
+    (name: string, flags: Flags) => change(flags, 'Sealed', (db) => sealSession(db, name)),
   );
 
   subcommand(session, 'keep <session>', 'exempt a session from the time to live')
@@ -71,15 +70,17 @@ export function addSessionCommands(session: Command): void {
   session
     .command('export <session>')
     .description('write a session as a file that can live in git')
-    .option('-o, --output <file>', 'where to write it, instead of standard output')
+    .addOption(outputOption())
     .addOption(upstreamOption())
-    .action(exportSession);
+    .action(async (name: string, flags: UpstreamOptions & FileOptions) =>
+      emit(flags, formatRecording(await withDatabase(flags, (db) => loadRecording(db, name)))),
+    );
 
   subcommand(session, 'import <file>', 'store a session file as a new, sealed session')
     .option('--name <session>', 'its name, instead of the one in the file')
     .option('--no-seal', 'leave it open to writes')
     .action(async (file: string, { name, seal, ...flags }: Flags & { name?: string; seal: boolean }) => {
-      const recording = parseRecording(await readText(file), file);
+      const recording = await readRecording(file);
       await change(flags, 'Imported', (db) => importSession(db, recording, { name, sealed: seal }));
     });
 }
@@ -104,10 +105,4 @@ async function discard(name: string, { operations, ...flags }: Flags & { operati
     await discardSession(db, name);
     return last;
   });
-}
-
-async function exportSession(name: string, { output, ...flags }: UpstreamOptions & { output?: string }): Promise<void> {
-  const text = formatRecording(await withDatabase(flags, (db) => loadRecording(db, name)));
-  if (output === undefined) process.stdout.write(text);
-  else await writeText(output, text);
 }

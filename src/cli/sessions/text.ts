@@ -1,3 +1,4 @@
+import { figure } from '../../report/phrases.js';
 import type { Lane, OperationSummary, Session } from '../../store/index.js';
 import { table } from '../output.js';
 
@@ -11,8 +12,8 @@ export function sessionsText(sessions: readonly Session[]): string {
       session.operations,
       session.writes,
       session.truth,
-      session.score?.struct.toFixed(2),
-      session.score?.content.toFixed(2),
+      figure(session.score?.struct ?? null),
+      figure(session.score?.content ?? null),
       session.score?.pass,
       time(session.usedAt),
     ]),
@@ -30,8 +31,7 @@ export function sessionText(session: Session, operations: readonly OperationSumm
     ['Truth', session.truth],
     [
       'Score',
-      score &&
-        `${score.pass ? 'pass' : 'fail'}, struct ${score.struct.toFixed(2)}, content ${score.content.toFixed(2)}`,
+      score && `${score.pass ? 'pass' : 'fail'}, struct ${figure(score.struct)}, content ${figure(score.content)}`,
     ],
     ['Not scored', session.scoreFailure],
   ].filter(([, text]) => text !== null);

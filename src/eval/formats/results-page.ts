@@ -1,7 +1,7 @@
 import { type Html, html } from '../../report/html.js';
 import { page, type Tone } from '../../report/page.js';
 import { figure } from '../../report/phrases.js';
-import { digest } from '../files.js';
+import { digest } from '../file-names.js';
 import type { Results } from '../results.js';
 import { type Plan, type ScoredTrial, trialFiles } from '../run-directory.js';
 import { trialsBy, type WorkflowSummary } from '../summary.js';

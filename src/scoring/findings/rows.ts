@@ -13,7 +13,7 @@ export function rowFindings(diff: readonly RowDiff[]): Finding[] {
   const [matched, missing, extra] = [having('matched'), having('missing'), having('extra')];
   if (missing.length > 0 && missing.length === rows.length) return [didNothing(missing)];
 
-  const swaps = wrongRows(missing, extra);
+  const swaps = findSwaps(missing, extra);
   const explained = new Set(swaps.flat());
   const unexplained = (candidates: Row[]) => alike(candidates.filter((row) => !explained.has(row)));
   const swapGroups = groupBy(swaps, ([, got]) => likenessOf(got));
@@ -54,7 +54,7 @@ function didNothing(missing: Row[]): Finding {
 }
 
 /** Pairs a missing and an extra change that do the same kind of thing, in the same table, to different keys. */
-function wrongRows(missing: Row[], extra: Row[]): [wanted: Row, got: Row][] {
+function findSwaps(missing: Row[], extra: Row[]): [wanted: Row, got: Row][] {
   const swaps: [Row, Row][] = [];
   const taken = new Set<Row>();
   const valuesOf = (row: Row) =>

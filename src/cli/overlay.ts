@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { CowproxyError } from '../../errors.js';
+import { CowproxyError } from '../errors.js';
 import {
   aroundMigration,
   type Diagnosis,
@@ -9,11 +9,11 @@ import {
   type InstallOptions,
   install,
   uninstall,
-} from '../../overlay/index.js';
-import { counted } from '../../scoring/wording.js';
-import { installJobQueue } from '../../store/index.js';
-import { jsonOption, type OutputOptions, print, printable } from '../output.js';
-import { reachableUpstream, type UpstreamOptions, upstreamOption } from '../upstream.js';
+} from '../overlay/index.js';
+import { counted } from '../scoring/wording.js';
+import { installJobQueue } from '../store/index.js';
+import { jsonOption, type OutputOptions, print, printable } from './output.js';
+import { reachableUpstream, type UpstreamOptions, upstreamOption } from './upstream.js';
 
 interface ChangeOptions extends UpstreamOptions {
   readonly lockPatience: number;
