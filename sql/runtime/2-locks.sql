@@ -57,6 +57,22 @@ BEGIN
   INSERT INTO cow.marks VALUES (cow.area(hash, own, own + 0.5)) ON CONFLICT DO NOTHING;
 END $$;
 
+-- A row that takes another key, or moves to another partition, leaves a tombstone like a deleted one. Its mark tells
+-- them apart for a statement that was waiting for the row. Here y is the time.
+CREATE OR REPLACE FUNCTION cow.mark_rekeyed(hash bigint, version timestamptz) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  instant double precision := extract(epoch FROM version) * 1e6;
+BEGIN
+  INSERT INTO cow.marks VALUES (cow.area(hash, instant, instant)) ON CONFLICT DO NOTHING;
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.was_rekeyed(hash bigint, seen timestamptz) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM cow.marks WHERE area && cow.area(hash, coalesce(extract(epoch FROM seen) * 1e6, 0), 2 ^ 53));
+END $$;
+
 CREATE OR REPLACE FUNCTION cow.lock_table(relation oid, keeps_writers_out boolean, nowait boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

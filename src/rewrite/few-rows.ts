@@ -4,8 +4,9 @@
 
 import type { Node, SelectStmt } from 'libpg-query';
 import type { Context, Range } from './context.js';
+import { columnOf, fixedColumns } from './fixed-columns.js';
 import { callsOverRows } from './function-call.js';
-import { as, each, findAll, names, partsOf } from './nodes.js';
+import { as, each, names } from './nodes.js';
 
 /** Past this many rows a hash may well be quicker. A parameter is taken to be a page's size. */
 const FEW = 1000;
@@ -13,18 +14,12 @@ const FEW = 1000;
 export function fewRows(context: Context, select: SelectStmt, range: Range): Range['few'] {
   const { relation } = range;
   if (relation?.kind !== 'table' || relation.rowSecurity) return undefined;
-  const columnOf = (node: Node | undefined): string | undefined => {
-    const reference = as(node, 'ColumnRef');
-    const { qualifiers = [], column = '' } = reference ? partsOf(reference) : {};
-    if ((qualifiers.at(-1) ?? range.name) !== range.name) return undefined;
-    return relation.columns[range.columns.indexOf(column)]?.name;
-  };
-  const fixed = new Set(equalities(select.whereClause).map(columnOf));
+  const fixed = fixedColumns(range, select.whereClause);
   if (relation.uniqueIndexes.some(({ plainColumns }) => plainColumns?.every((column) => fixed.has(column))))
     return 'lookup';
 
   const isInIndexOrder = (node: Node | undefined): boolean => {
-    const column = columnOf(node);
+    const column = columnOf(range, node);
     return column !== undefined && relation.orders.some((order) => order.find((key) => !fixed.has(key)) === column);
   };
   if (select.groupClause || select.distinctClause) return undefined;
@@ -35,16 +30,6 @@ export function fewRows(context: Context, select: SelectStmt, range: Range): Ran
       ? calls.every((call) => isInIndexOrder(argumentOfExtreme(call)))
       : hasSmallLimit(select) && (!order || isInIndexOrder(order.node));
   return stopsEarly ? 'page' : undefined;
-}
-
-/** What the condition sets equal to a value that is the same for every row. */
-function equalities(condition: Node | undefined): Node[] {
-  const junction = as(condition, 'BoolExpr');
-  if (junction?.boolop === 'AND_EXPR') return (junction.args ?? []).flatMap(equalities);
-  const { kind, name, lexpr, rexpr } = as(condition, 'A_Expr') ?? {};
-  if (kind !== 'AEXPR_OP' || names(name).at(-1) !== '=' || !lexpr || !rexpr) return [];
-  const isConstant = (node: Node): boolean => findAll(node, 'ColumnRef').length === 0;
-  return [...(isConstant(rexpr) ? [lexpr] : []), ...(isConstant(lexpr) ? [rexpr] : [])];
 }
 
 /** PostgreSQL answers min and max from the end of an index. */

@@ -6,16 +6,24 @@ import type { Overlaid } from './catalog.js';
 import type { Usage } from './column-reference.js';
 import type { Range } from './context.js';
 import { hidden, hiddenKeys, overlay, VERSION } from './names.js';
+import { raising } from './refusal.js';
 import { type Fragment, sql } from './splice.js';
 
 export type Strength = 'key share' | 'share' | 'no key update' | 'update';
 export type Wait = 'wait' | 'nowait' | 'skip locked';
 
 /**
- * What a lock found: the version that the statement saw, a newer one, none, one that the statement itself wrote, or
- * (under SKIP LOCKED) a lock held by someone else.
+ * What a lock found: the version that the statement saw, a newer one, none, none because the row has another key now,
+ * one that the statement itself wrote, or (under SKIP LOCKED) a lock held by someone else.
  */
-export type LockState = 'seen' | 'moved' | 'gone' | 'own' | 'busy';
+export type LockState = 'seen' | 'moved' | 'gone' | 'rekeyed' | 'own' | 'busy';
+
+/** PostgreSQL would follow the row to its new key. */
+export const RAISE_REKEYED = raising({
+  code: '40001',
+  message: 'could not lock a row whose key was changed by a concurrent update',
+  hint: 'Try again.',
+});
 
 const STATE = hidden('state');
 const LATEST = hidden('latest');
@@ -32,14 +40,15 @@ export class RowLock {
     this.alias = hidden(`lock${serial}`);
   }
 
-  /** A FROM item of one row. With a NULL strength it locks nothing. */
-  take(strength: Fragment, wait: Wait): Fragment {
+  /** A FROM item of one row. A NULL strength locks nothing. With `keyIsFixed`, no row of another key can match. */
+  take(strength: Fragment, wait: Wait, keyIsFixed = false): Fragment {
     const keys = hiddenKeys(this.relation.keyCount)
       .map((column) => `${this.seen}.${column}`)
       .join(', ');
     const acquire = sql`${overlay(this.relation, 'acquire')}(${keys}, ${this.seen}.${VERSION}, ${strength}, ${literal(wait)})`;
     const latest = `CASE WHEN ${STATE} = 'moved' THEN ${overlay(this.relation, 'latest')}(${keys}) END AS ${LATEST}`;
-    return sql`LATERAL (SELECT ${STATE}, ${latest} FROM ${acquire} AS ${STATE}) AS ${this.alias}`;
+    const check = keyIsFixed ? '' : ` WHERE CASE WHEN ${STATE} = 'rekeyed' THEN ${RAISE_REKEYED} END IS NULL`;
+    return sql`LATERAL (SELECT ${STATE}, ${latest} FROM ${acquire} AS ${STATE}${check}) AS ${this.alias}`;
   }
 
   /** A newer version that the caller may not see counts as gone. */

@@ -6,6 +6,7 @@ import { literal } from '../quote.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
+import { fixesKey } from './fixed-columns.js';
 import { callsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
 import { hidden } from './names.js';
@@ -89,7 +90,7 @@ export function rewriteRowLocks(
   const taking = [...locks].map(([range, { strength, wait }]) => {
     const lock = new RowLock(range.relation ?? lost(), pinned.row(range), context.nextSerial());
     held.set(range, lock);
-    return lock.take(literal(strength), wait);
+    return lock.take(literal(strength), wait, fixesKey(range, select.whereClause));
   });
   const replayed = pinned.replay(select.fromClause ?? [], (range) => {
     const lock = held.get(range);

@@ -9,6 +9,7 @@ import type { Overlaid, WriteCommand } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { atPosition } from './current-of.js';
+import { fixesKey } from './fixed-columns.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
 import { callsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
@@ -99,7 +100,7 @@ function lockedSetList(
   const deleting = assignments.length === 0;
   const lock = new RowLock(relation, identifier(target.alias), context.nextSerial());
   const latest = standIn(target, usageOf(target, [targetList, whereClause]), (column) => lock.latest(column));
-  const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait');
+  const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait', fixesKey(target, whereClause));
   const guard = guardStaleValues(lock, assignments, usesOldOrNew(context, returningClause, [target]));
   const from = sql`FROM ${taken}${guard}, LATERAL ${latest}`;
   const where = sql`WHERE ${recheck([lock], condition)}`;

@@ -14,6 +14,10 @@ beforeAll(async () => {
     CREATE TABLE tallies (n integer);
     CREATE TABLE seats (position integer UNIQUE DEFERRABLE);
     CREATE TABLE bookings (during int4range, EXCLUDE USING gist (during WITH &&));
+    CREATE TABLE logs (day integer, n integer) PARTITION BY LIST (day);
+    CREATE TABLE logs_1 PARTITION OF logs FOR VALUES IN (1);
+    CREATE TABLE logs_2 PARTITION OF logs FOR VALUES IN (2);
+    INSERT INTO logs VALUES (1, 0);
     CREATE VIEW in_stock AS SELECT * FROM stock WHERE units > 0;
     INSERT INTO stock VALUES (1, 1, 'a'), (2, 1, 'b'), (3, 1, 'c');
     INSERT INTO orders VALUES (1, 3); INSERT INTO lines VALUES (1, 2); INSERT INTO tallies VALUES (0), (0)`);
@@ -54,6 +58,7 @@ const ADD = 'UPDATE stock SET units = units + 1 WHERE id = 1 RETURNING *';
 /** It is not written by key, and so takes the other way through the overlay. */
 const ADD_BY_SEARCH = ADD.replace('id = 1', 'id < 2');
 const REMOVE = 'DELETE FROM stock WHERE id = 1';
+const REKEY = 'UPDATE stock SET id = 7 WHERE id = 1';
 const ORDER = 'INSERT INTO orders VALUES (2, 1)';
 const NEW_CODE = (id) => `INSERT INTO stock VALUES (${id}, 1, 'new')`;
 const UPSERT = (id) => `${NEW_CODE(id)} ON CONFLICT (code) DO UPDATE SET units = stock.units + 1 RETURNING *`;
@@ -75,6 +80,10 @@ test.each([
   ['an update of a missing key holds up nobody', 'UPDATE stock SET units = 0 WHERE id = 4', NEW_CODE(4)],
   ['nor does it wait for an insert', NEW_CODE(4), 'UPDATE stock SET units = 0 WHERE id = 4'],
   ['a search passes over a deleted row', REMOVE, ADD_BY_SEARCH],
+  ['a key that has changed matches no more', REKEY, ADD],
+  ['nor in a search', REKEY, TAKE],
+  ['nor for FOR UPDATE', REKEY, lock('UPDATE')],
+  ['no child under a key that is changing', REKEY, ORDER],
   ['a deleted row stays deleted', REMOVE, ADD],
   ['a delete checks its condition again', ADD, 'DELETE FROM stock WHERE id = 1 AND units = 1'],
   ['a view checks its condition again', TAKE, 'UPDATE in_stock SET units = 5 WHERE id = 1'],
@@ -124,6 +133,25 @@ test.each([
 ])('a rollback frees %s', async (_name, first, second) =>
   expectSame(await overlap(first, second, { end: 'ROLLBACK' })),
 );
+
+test.each([
+  ['an update', REKEY, "UPDATE stock SET units = 5 WHERE code = 'a'"],
+  ['a delete', REKEY, "DELETE FROM stock WHERE code = 'a'"],
+  ['FOR UPDATE', REKEY, "SELECT * FROM stock WHERE code = 'a' FOR UPDATE"],
+  ['MERGE', REKEY, MERGE],
+  ['a cascade', 'UPDATE lines SET id = 7', 'DELETE FROM stock WHERE id = 2'],
+  ['an update of a partitioned table', 'UPDATE logs SET day = 2', 'UPDATE logs SET n = 1'],
+])('%s that waited for a row whose key changed fails, and does not pass it over', async (_name, first, second) => {
+  for (const history of ['', 'UPDATE stock SET units = units; UPDATE lines SET id = id; UPDATE logs SET n = n']) {
+    const { actual } = await overlap(first, second, { history });
+    expect(actual.steps[1].error?.code).toBe('40001');
+  }
+});
+
+test('a deleted row is not taken for the one that had its key before', async () => {
+  const history = `${REKEY}; INSERT INTO stock VALUES (1, 1, 'again')`;
+  expectSame(await overlap(REMOVE, ADD_BY_SEARCH, { history }));
+});
 
 const REPEATABLE = { prelude: 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM stock' };
 

@@ -267,7 +267,9 @@ BEGIN
     SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
       WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
     INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
-    RETURN coalesce(cow$found, 'gone');
+    IF cow$found <> 'gone' THEN
+      RETURN cow$found;
+    END IF;
   ELSIF cow$strength <> 'writers' THEN
     IF cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength) IS NULL THEN END IF;
   END IF;
@@ -293,6 +295,11 @@ BEGIN
     SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
       WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
     INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1;
+  END IF;
+  IF cow$found = 'gone' THEN
+    IF cow.was_rekeyed(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$seen) THEN
+      RETURN 'rekeyed';
+    END IF;
   END IF;
   RETURN coalesce(cow$found, CASE WHEN cow$seen IS NULL THEN 'seen' ELSE 'gone' END);
 END
@@ -396,6 +403,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "public", "pg_
 #variable_conflict use_column
 DECLARE
   cow$found record;
+  cow$state text;
   cow$level integer := pg_trigger_depth() - 1;
   cow$old "cow_overlay"."issues$1001_rows";
   cow$new "cow_overlay"."issues$1001_rows";
@@ -404,7 +412,12 @@ BEGIN
   IF TG_OP = 'DELETE' THEN
     <<children>>
     FOR cow$old IN SELECT * FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id" LOOP
-      WHILE "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') <> 'seen' LOOP
+      LOOP
+        cow$state := "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait');
+        EXIT WHEN cow$state = 'seen';
+        IF cow$state = 'rekeyed' THEN
+          PERFORM cow.raise('40001', 'could not lock a row whose key was changed by a concurrent update', 'Try again.');
+        END IF;
         SELECT * INTO cow$found FROM "cow_overlay"."issues$1001_rows" AS cow$child WHERE OLD."id" OPERATOR(pg_catalog.=) cow$child."parent_id" AND cow$child."cow$key1" OPERATOR(pg_catalog.=) cow$old."cow$key1" AND cow$child."cow$version" IS NOT NULL;
         CONTINUE children WHEN NOT FOUND;
         cow$old := cow$found;
@@ -486,9 +499,7 @@ BEGIN
     <<stored>>
     BEGIN
       IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-        IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-          IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
-        END IF;
+        IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
         IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
           IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
         END IF;
@@ -500,6 +511,7 @@ BEGIN
           IF NOT FOUND THEN
             INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
           END IF;
+          IF cow.mark_rekeyed(hash_record_extended(ROW(cow$old."id"), cow.session_lock_key(cow$token, 1001)), cow$written_at) IS NULL THEN END IF;
           UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
           IF FOUND THEN
             cow$written_at := cow$revived_at;
@@ -710,9 +722,7 @@ BEGIN
     <<stored>>
     BEGIN
       IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-        IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-          IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
-        END IF;
+        IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
         IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
           IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
         END IF;
@@ -724,6 +734,7 @@ BEGIN
           IF NOT FOUND THEN
             INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
           END IF;
+          IF cow.mark_rekeyed(hash_record_extended(ROW(cow$old."id"), cow.session_lock_key(cow$token, 1001)), cow$written_at) IS NULL THEN END IF;
           UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, "cow$version" INTO cow$new.ctid, cow$new.xmin, cow$new.xmax, cow$revived_at;
           IF FOUND THEN
             cow$written_at := cow$revived_at;
@@ -851,9 +862,7 @@ BEGIN
   <<stored>>
   BEGIN
     IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-      IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
-        IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
-      END IF;
+      IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
       IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
         IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
       END IF;
@@ -865,6 +874,7 @@ BEGIN
         IF NOT FOUND THEN
           INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
         END IF;
+        IF cow.mark_rekeyed(hash_record_extended(ROW(cow$old."id"), cow.session_lock_key(cow$token, 1001)), cow$written_at) IS NULL THEN END IF;
         UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = greatest(cow$written_at, written."cow$version" + interval '1 microsecond'), "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$new."id" AND written."cow$deleted" RETURNING "cow$version" INTO cow$revived_at;
         IF FOUND THEN
           cow$written_at := cow$revived_at;

@@ -1,9 +1,11 @@
 import { identifier, literal, textArray } from '../../quote.js';
 import type { Strength } from '../../rewrite/latest-row.js';
+import { RAISE_REKEYED } from '../../rewrite/latest-row.js';
 import { VERSION } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
 import type { ForeignKeyModel, ReferentialAction } from '../model.js';
 import type { Lines, Unit } from '../unit.js';
+import { when } from '../unit.js';
 import { defaultOf } from './defaults.js';
 import { differ, type Layout, shownKey } from './layout.js';
 import { Reference, triggerNames } from './reference.js';
@@ -26,6 +28,7 @@ export function addReferentialActions(unit: Unit, plan: TablePlan, key: ForeignK
     owner: child?.owner,
     declare: [
       'cow$found record',
+      'cow$state text',
       'cow$level integer := pg_trigger_depth() - 1',
       ...(child ? [`cow$old ${child.layout.rowType}`, `cow$new ${child.layout.rowType}`] : []),
     ],
@@ -106,8 +109,11 @@ function eachChild(reference: Reference, layout: Layout, strength: Strength, bod
     '<<children>>',
     `FOR cow$old IN SELECT * ${children} LOOP`,
     [
-      `WHILE ${layout.acquire('cow$old', strength)} <> 'seen' LOOP`,
+      'LOOP',
       [
+        `cow$state := ${layout.acquire('cow$old', strength)};`,
+        "EXIT WHEN cow$state = 'seen';",
+        ...when("cow$state = 'rekeyed'", `PERFORM ${RAISE_REKEYED};`),
         `SELECT * INTO cow$found ${children} AND ${sameRow} AND cow$child.${VERSION} IS NOT NULL;`,
         'CONTINUE children WHEN NOT FOUND;',
         'cow$old := cow$found;',

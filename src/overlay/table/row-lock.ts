@@ -21,11 +21,20 @@ export function shareTable({ root }: RelationModel): string {
 
 export const IS_READ_COMMITTED = "starts_with(current_setting('transaction_isolation'), 'read')";
 
-/** Locks a row that may have no tuple in the changes table, at cow$strength. */
-export function lockKey({ keys, table }: Layout, values: readonly string[]): string {
+function hashOfKey({ keys, table }: Layout, values: readonly string[]): string {
   const hashed = keys.map(({ hashable }, index) => `${values[index]}${hashable ? '' : '::text'}`);
-  const hash = `hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`;
-  return evaluate(`cow.lock_row(${hash}, cow$strength)`);
+  return `hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`;
+}
+
+/** Locks a row that may have no tuple in the changes table, at cow$strength. */
+export function lockKey(layout: Layout, values: readonly string[]): string {
+  return evaluate(`cow.lock_row(${hashOfKey(layout, values)}, cow$strength)`);
+}
+
+/** Notes that cow$old lives on elsewhere, although its key gets a tombstone. */
+export function markRekeyed(layout: Layout): string {
+  const values = layout.keys.map((key) => `cow$old.${layout.storedKey(key)}`);
+  return evaluate(`cow.mark_rekeyed(${hashOfKey(layout, values)}, cow$written_at)`);
 }
 
 /**
@@ -46,6 +55,7 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
     [`WHEN ${DELETED} THEN 'gone' ELSE 'moved' END`],
     `INTO cow$found FROM ${changes} AS written WHERE written.${SESSION} = cow$token AND ${thisRow}${locking};`,
   ];
+  const keys = positionalKeys(layout.keys.length);
   unit.function({
     name: layout.name('acquire'),
     parameters: lockParameters(layout),
@@ -61,9 +71,9 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
       ),
       ...when("cow$strength IN ('no key update', 'update')", evaluate(shareTable(table))),
       "IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN",
-      [...look(' FOR NO KEY UPDATE'), "RETURN coalesce(cow$found, 'gone');"],
+      [...look(' FOR NO KEY UPDATE'), ...when("cow$found <> 'gone'", 'RETURN cow$found;')],
       "ELSIF cow$strength <> 'writers' THEN",
-      [lockKey(layout, positionalKeys(layout.keys.length))],
+      [lockKey(layout, keys)],
       'END IF;',
       ...when(
         `cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT ${IS_READ_COMMITTED})`,
@@ -76,6 +86,10 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
       'ELSE',
       look(''),
       'END IF;',
+      ...when(
+        "cow$found = 'gone'",
+        ...when(`cow.was_rekeyed(${hashOfKey(layout, keys)}, cow$seen)`, "RETURN 'rekeyed';"),
+      ),
       "RETURN coalesce(cow$found, CASE WHEN cow$seen IS NULL THEN 'seen' ELSE 'gone' END);",
     ],
   });

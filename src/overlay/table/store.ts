@@ -3,7 +3,7 @@
 import type { WriteCommand } from '../../rewrite/catalog.js';
 import { MOVED, VERSION } from '../../rewrite/names.js';
 import type { IndexModel } from '../model.js';
-import { evaluate, type Lines, type Unit, when, whenAny } from '../unit.js';
+import { ALWAYS, evaluate, type Lines, type Unit, when, whenAny } from '../unit.js';
 import {
   bury,
   insertion,
@@ -18,7 +18,7 @@ import {
 import { byCommand, writeParameters } from './commands.js';
 import { appendToJournal } from './journal.js';
 import { CURRENT_SESSION, type Layout } from './layout.js';
-import { shareTable } from './row-lock.js';
+import { markRekeyed, shareTable } from './row-lock.js';
 import { enqueueRow } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 import { clashOf, constrainingIndexes, reasonsToCheck } from './unique.js';
@@ -37,7 +37,13 @@ export function storeSignature(layout: Layout): { name: string; parameters: stri
 
 export function addStoreFunction(unit: Unit, plan: TablePlan): void {
   const { layout } = plan;
-  const storing = { INSERT: insertOrArbitrate(plan), UPDATE: storeUpdate(plan, PLACE), DELETE: storeDelete(plan) };
+  // A move to another partition comes as a DELETE that has the UPDATE's columns.
+  const isLeavingPartition = 'cow$assigned IS NOT NULL';
+  const storing = {
+    INSERT: insertOrArbitrate(plan),
+    UPDATE: storeUpdate(plan, PLACE),
+    DELETE: [...storeDelete(plan), ...(plan.table.bound ? when(isLeavingPartition, markRekeyed(layout)) : [])],
+  };
   unit.function({
     ...storeSignature(layout),
     traits: storeTraits(plan),
@@ -69,14 +75,15 @@ const STAMP_AFTER_OLD = `cow$written_at := greatest(clock_timestamp(), cow$old.$
 
 /** It leaves the hidden columns of cow$new unset. */
 export function storeInsert(plan: TablePlan): Lines {
-  const { layout, table } = plan;
   return [
-    evaluate(shareTable(table)),
-    ...checkIndexes(plan, 'INSERT'),
-    STAMP,
-    ...reviveOr(layout, [], [`${insertion(layout, 'cow$new')};`]),
+    evaluate(shareTable(plan.table)),
+    ...checkAndInsert(plan, [], [`${insertion(plan.layout, 'cow$new')};`]),
     appendToJournal(plan, 'INSERT'),
   ];
+}
+
+function checkAndInsert(plan: TablePlan, outputs: readonly Output[], insert: Lines): Lines {
+  return [...checkIndexes(plan, 'INSERT'), STAMP, ...reviveOr(plan.layout, outputs, insert)];
 }
 
 /** An upsert that loses a race for a value goes round again. */
@@ -98,9 +105,7 @@ function insertOrArbitrate(plan: TablePlan): Lines {
     'LOOP',
     [
       ...when('cow$arbiters IS NOT NULL', ...arbitrate),
-      ...checkIndexes(plan, 'INSERT'),
-      STAMP,
-      ...reviveOr(layout, outputs, [
+      ...checkAndInsert(plan, outputs, [
         'IF cow$arbiters IS NULL THEN',
         [`${insert}${returning(outputs)};`],
         'ELSE',
@@ -121,7 +126,13 @@ export function storeUpdate(plan: TablePlan, outputs: readonly Output[]): Lines 
     ({ column }) => `cow$old.${column}`,
     ({ column }) => `cow$new.${column}`,
   );
-  const rekey = when(`NOT (${keepsKey})`, ...bury(layout), ...reviveOr(layout, outputs, insert), 'EXIT stored;');
+  const rekey = when(
+    `NOT (${keepsKey})`,
+    ...bury(layout),
+    markRekeyed(layout),
+    ...reviveOr(layout, outputs, insert),
+    'EXIT stored;',
+  );
   // One test spares the common update all of those behind it.
   const touchesIndex = reasonsToCheck(constrainingIndexes(table), 'UPDATE');
   return [
@@ -131,8 +142,8 @@ export function storeUpdate(plan: TablePlan, outputs: readonly Output[]): Lines 
     [
       ...whenAny(
         touchesIndex,
-        ...upgradeLock(plan),
-        ...checkIndexes(plan, 'UPDATE'),
+        ...upgradeLock(plan, touchesIndex),
+        ...checkIndexes(plan, 'UPDATE', touchesIndex),
         ...(layout.keyIndex ? rekey : []),
       ),
       ...when(
@@ -151,10 +162,13 @@ export function storeDelete(plan: TablePlan): Lines {
   return [STAMP_AFTER_OLD, ...bury(plan.layout), appendToJournal(plan, 'DELETE')];
 }
 
-function checkIndexes({ layout, table }: TablePlan, command: WriteCommand): Lines {
+/** `known` are conditions of which one holds already. */
+function checkIndexes({ layout, table }: TablePlan, command: WriteCommand, known: readonly string[] = []): Lines {
   return constrainingIndexes(table)
     .filter(({ deferrable }) => !deferrable)
-    .flatMap((index) => whenAny(reasonsToCheck([index], command), evaluate(clashOf(layout, index, 'cow$new', true))));
+    .flatMap((index) =>
+      whenAny(given(known, reasonsToCheck([index], command)), evaluate(clashOf(layout, index, 'cow$new', true))),
+    );
 }
 
 function returnConflict(layout: Layout, index: IndexModel): Lines {
@@ -172,9 +186,13 @@ function returnConflict(layout: Layout, index: IndexModel): Lines {
 }
 
 /** PostgreSQL locks a row more strongly if an update changes a column that a foreign key could refer to. */
-function upgradeLock({ layout, table }: TablePlan): Lines {
+function upgradeLock({ layout, table }: TablePlan, known: readonly string[]): Lines {
   const referable = table.indexes.filter(
     ({ unique, predicate, keys }) => unique && !predicate && keys.every(({ column }) => column),
   );
-  return whenAny(reasonsToCheck(referable, 'UPDATE'), evaluate(layout.acquire('cow$old', 'update')));
+  return whenAny(given(known, reasonsToCheck(referable, 'UPDATE')), evaluate(layout.acquire('cow$old', 'update')));
+}
+
+function given(known: readonly string[], conditions: readonly string[]): readonly string[] {
+  return known.length > 0 && known.every((condition) => conditions.includes(condition)) ? [ALWAYS] : conditions;
 }
