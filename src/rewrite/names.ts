@@ -23,6 +23,7 @@ export type Part =
   | 'rows' // view: with the hidden columns too, for UPDATE, DELETE and row locks
   | 'all' // view: like `rows`, without row-level security
   | 'visible' // view: for INSERT … RETURNING, whose rows must pass the SELECT policies
+  | 'unseen' // view: whether the policies let the caller change rows that they hide from it
   | 'proposals' // view: turns the values of an upsert into rows
   | 'sink' // view of one blank row: carries out what an upsert or MERGE decided
   | 'by_key' // view: stores what UPDATE or DELETE makes of the row that `take` locked

@@ -19,6 +19,7 @@ import { invalid, raising } from './refusal.js';
 import { refuseOldAndNew, returning, usesOldOrNew, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
 import { lost } from './tokens.js';
+import { requireNoUnseenRows } from './unseen-rows.js';
 import { reportCommand, visit, visitWith } from './visit.js';
 
 export interface Change {
@@ -77,11 +78,15 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   target.wide = true;
   const byKey = outer.hoist ? undefined : changeByKey(context, target, statement, assignments, clauses.where);
   if (byKey || command === 'DELETE') reportCommand(context, outer, command);
+  const conditions = [
+    requireNoUnseenRows(target, command, statement),
+    condition && sql`(${withTypedRow(target, body.whereClause, condition)})`,
+  ].filter((each) => each !== undefined);
   const head = byKey ?? [
     `UPDATE ${overlay(relation, 'rows')} AS ${identifier(target.alias)} SET `,
     lockedSetList(context, target, relation, assignments, cursor ? undefined : condition, body),
     joined ? sql` FROM ${source.text(joined)}` : '',
-    condition ? sql` WHERE ${withTypedRow(target, body.whereClause, condition)}` : '',
+    conditions.length > 0 ? sql` WHERE ${list(conditions, ' AND ')}` : '',
   ];
   source.replace(whole, [
     head,

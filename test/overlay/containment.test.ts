@@ -28,7 +28,12 @@ beforeAll(async () => {
     CREATE SCHEMA tenant; CREATE TABLE tenant.notes (body text);
     CREATE FUNCTION first_note() RETURNS text LANGUAGE sql AS 'SELECT min(body) FROM notes';
     DO $$ BEGIN CREATE ROLE contained LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
-    GRANT ALL ON notes TO contained`);
+    CREATE TABLE drafts (shown boolean); INSERT INTO drafts VALUES (true), (false);
+    ALTER TABLE drafts ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY reading ON drafts FOR SELECT USING (shown);
+    CREATE POLICY editing ON drafts FOR UPDATE USING (true);
+    CREATE POLICY removing ON drafts FOR DELETE USING (NOT shown);
+    GRANT ALL ON notes, drafts TO contained`);
   return () => sidecar.stop();
 });
 
@@ -58,6 +63,8 @@ describe('a session refuses', () => {
     "SELECT set_config('cow.token', '', false)",
     "COPY notes TO PROGRAM 'true'",
     "PREPARE TRANSACTION 'x'",
+    'SET ROLE contained; UPDATE drafts SET shown = true',
+    'SET ROLE contained; DELETE FROM drafts',
     'SELECT * FROM cow.journal',
     'SELECT * FROM animals',
     'INSERT INTO ruled VALUES (1)',

@@ -1,7 +1,8 @@
 // Row-level security. The app's policies may read other tables, which must be the session's, so the base table's own
 // policies are bypassed and their rewritten twins applied instead.
 
-import { literal } from '../../quote.js';
+import { identifier, literal } from '../../quote.js';
+import { holders } from '../grants.js';
 import type { PolicyModel } from '../model.js';
 import { type Lines, type Unit, when } from '../unit.js';
 import type { TablePlan } from './table-plan.js';
@@ -23,9 +24,9 @@ function appliesToCaller({ roles }: PolicyModel): string {
   return roles.map((role) => `pg_has_role(${literal(role)}, 'USAGE')`).join(' OR ') || 'true';
 }
 
-/** A condition for a view. */
-export function visibleRows(plan: TablePlan, unit: Unit): string {
-  const policies = policiesFor(plan, 'SELECT', 'using');
+/** A condition on the row that has the table's name. */
+function passesUsing(plan: TablePlan, command: Command, unit: Unit): string {
+  const policies = policiesFor(plan, command, 'using');
   const tests = (permissive: boolean): string[] =>
     policies
       .filter((policy) => policy.permissive === permissive)
@@ -33,8 +34,28 @@ export function visibleRows(plan: TablePlan, unit: Unit): string {
         (policy) =>
           `CASE WHEN (SELECT ${appliesToCaller(policy)}) THEN ${plan.rewrite(policy.test, unit)} ELSE ${!permissive} END`,
       );
-  const visible = [`(${tests(true).join(' OR ') || 'false'})`, ...tests(false)].join(' AND ');
-  return `CASE WHEN (SELECT row_security_active(${plan.table.oid}::oid)) THEN ${visible} ELSE true END`;
+  return [`(${tests(true).join(' OR ') || 'false'})`, ...tests(false)].join(' AND ');
+}
+
+function isSecured({ table }: TablePlan): string {
+  return `(SELECT row_security_active(${table.oid}::oid))`;
+}
+
+/** A condition for a view. */
+export function visibleRows(plan: TablePlan, unit: Unit): string {
+  return `CASE WHEN ${isSecured(plan)} THEN ${passesUsing(plan, 'SELECT', unit)} ELSE true END`;
+}
+
+/** One row that says, for UPDATE and DELETE, whether the caller may change a row that it may not see. */
+export function addUnseenView(unit: Unit, plan: TablePlan): void {
+  const { layout, table } = plan;
+  const columns = (['UPDATE', 'DELETE'] as const).map((command) => {
+    const isUnseen = `(${passesUsing(plan, 'SELECT', unit)}) IS NOT TRUE AND ${passesUsing(plan, command, unit)}`;
+    const rows = `SELECT FROM ${layout.rowType} AS unseen WHERE ${layout.evaluate(isUnseen, 'unseen')}`;
+    return `${isSecured(plan)} AND EXISTS (${rows}) AS ${identifier(command)}`;
+  });
+  unit.relation('VIEW', layout.name('unseen'), ['AS SELECT', [columns.join(',\n  ')]]);
+  unit.grant('SELECT', layout.object('unseen'), holders(table, 'UPDATE', 'DELETE'));
 }
 
 /** PL/pgSQL that runs `onFailure` unless a row passes. It needs a boolean variable `cow$passes`. */

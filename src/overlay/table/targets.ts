@@ -8,6 +8,7 @@ import type { Unit } from '../unit.js';
 import { addWritesByKey, quickKeyOf } from './by-key.js';
 import { COMMANDS } from './commands.js';
 import { defaultOf } from './defaults.js';
+import { addUnseenView } from './policies.js';
 import { addRowTriggerFunctions } from './row-triggers.js';
 import { addProposals, addSink, MARKERS } from './sink.js';
 import { commandsWithTriggers, hasStage } from './stage.js';
@@ -19,6 +20,7 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   if (table.rowSecurity) {
     unit.relation('VIEW', layout.name('visible'), [`AS SELECT * FROM ${layout.object('view')}`]);
     mirrorGrants(unit, table, layout.object('visible'), ['SELECT', 'INSERT']);
+    addUnseenView(unit, plan);
   }
   addProposals(unit, plan);
   addSink(unit, plan);

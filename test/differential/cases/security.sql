@@ -48,6 +48,14 @@ INSERT INTO documents (team, title) VALUES (2, 'peek') RETURNING id;
 INSERT INTO documents (team, title) VALUES (1, '');
 INSERT INTO documents (team, title) VALUES (1, 'final') ON CONFLICT (title) DO UPDATE SET team = 1;
 DELETE FROM documents WHERE id > 0;
+-- case: a write that reads no column, when it may change only rows that it sees
+UPDATE documents SET locked = true WHERE team = 2;
+SET ROLE cases_member;
+UPDATE diaries SET entry = 'blank';
+UPDATE documents SET team = 1;
+DELETE FROM documents WHERE true OR false -- as ORMs write it
+;
+DELETE FROM diaries;
 -- case: forced policies bind the owner
 SET ROLE cases_owner;
 UPDATE diaries SET entry = 'edited' WHERE entry IS NOT NULL RETURNING *;

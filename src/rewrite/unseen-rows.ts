@@ -1,0 +1,33 @@
+// PostgreSQL applies the SELECT policies to an UPDATE or DELETE only if it reads a column. The overlay always applies
+// them, so a statement that reads none is refused if that would make a difference.
+
+import { identifier } from '../quote.js';
+import { usageOf } from './column-reference.js';
+import type { Range } from './context.js';
+import { overlay } from './names.js';
+import { as } from './nodes.js';
+import { raising } from './refusal.js';
+import type { Change } from './update.js';
+
+/** A condition that is true or raises, if the statement needs one. */
+export function requireNoUnseenRows(
+  target: Range,
+  command: 'UPDATE' | 'DELETE',
+  statement: Change,
+): string | undefined {
+  const { relation } = target;
+  if (relation?.kind !== 'table' || !relation.rowSecurity || as(statement.whereClause, 'CurrentOfExpr'))
+    return undefined;
+  const { columns, wholeRow } = usageOf(target, [
+    statement.targetList,
+    statement.whereClause,
+    statement.returningClause,
+  ]);
+  if (columns.size > 0 || wholeRow) return undefined;
+  const refuse = raising({
+    code: '0A000',
+    message: `cannot ${command.toLowerCase()} rows of "${relation.name}" that its SELECT policies hide in a cowproxy session`,
+    hint: 'Add a WHERE clause that reads a column, and only the visible rows are changed.',
+  });
+  return `(SELECT CASE WHEN ${identifier(command)} THEN ${refuse} END IS NULL FROM ${overlay(relation, 'unseen')})`;
+}
