@@ -5,6 +5,7 @@ import { readSql } from '../postgres/index.js';
 import type { QualifiedName } from '../quote.js';
 import type { WriteCommand } from '../rewrite/catalog.js';
 import { OWN_SCHEMAS } from '../rewrite/names.js';
+import { CANONICAL_TEXT } from '../settings.js';
 import { readInstallation } from './installation.js';
 
 /** Null is PUBLIC. */
@@ -182,8 +183,7 @@ export interface Model {
 
 /** Call it inside a transaction whose search path it may change. */
 export async function readModel(client: pg.ClientBase): Promise<Model> {
-  await client.query(`SET LOCAL search_path = pg_catalog; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC;
-    SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; SET LOCAL jit = off`);
+  await client.query(`SET LOCAL ${['search_path = pg_catalog', 'jit = off', ...CANONICAL_TEXT].join('; SET LOCAL ')}`);
   const read = async <Row>(file: string): Promise<Row[]> =>
     (await client.query(readSql(`catalog/${file}.sql`), [OWN_SCHEMAS])).rows;
   const { rows } = await client.query(`

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { CowproxyError } from '../errors.js';
 import { type Database, INSUFFICIENT_PRIVILEGE, isBadData, isBusy, transaction } from '../postgres/index.js';
+import { CANONICAL_TEXT } from '../settings.js';
 
 const ATTEMPTS = 5;
 /** Production took a unique or exclusive value after it was checked. The next attempt lists that as a conflict. */
@@ -14,8 +15,7 @@ const SETTINGS = `
   SET LOCAL idle_in_transaction_session_timeout = '30s';
   -- An error, where a policy would otherwise hide a row from the checks.
   SET LOCAL row_security = off;
-  -- Text as the journal has it, and with no digit lost.
-  SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 1;
+  SET LOCAL ${CANONICAL_TEXT.join('; SET LOCAL ')};
   SET LOCAL jit = off`;
 
 /** Runs `work` in one transaction. If it cannot get a lock, it lets go of all that it holds and starts again. */

@@ -2,15 +2,12 @@
 
 import { identifier } from '../../quote.js';
 import type { WriteCommand } from '../../rewrite/catalog.js';
+import { CANONICAL_TEXT } from '../../settings.js';
 import type { Unit } from '../unit.js';
 import type { Layout } from './layout.js';
 import type { TablePlan } from './table-plan.js';
 
 const SAME_TEXT_EVERYWHERE = /^(smallint|integer|bigint|numeric|boolean|text|character( varying)?|uuid|jsonb?)(\[\])?$/;
-
-/** What cow.prints_canonically() tests for. */
-const CANONICAL_TEXT =
-  'SET DateStyle = ISO SET TimeZone = UTC SET IntervalStyle = postgres SET extra_float_digits = 1 SET bytea_output = hex';
 
 const COLUMNS = 'session_id, operation_id, label, written_at, transaction_id, shape_id, before, after';
 
@@ -20,7 +17,7 @@ export function addJournal(unit: Unit, { layout, owner }: TablePlan): void {
       name: layout.name('as_text'),
       parameters: ['anyelement'],
       returns: 'text[]',
-      traits: `STABLE ${CANONICAL_TEXT}`,
+      traits: `STABLE SET ${CANONICAL_TEXT.join(' SET ')}`,
       body: [`RETURN ${casts(layout, '$1')};`],
     });
   }
