@@ -23,7 +23,8 @@ export function failureSender(logger: Logger) {
 }
 
 export function sendNotFound({ method, url }: FastifyRequest, reply: FastifyReply): void {
-  const failure: Failure = { kind: 'not-found', message: `there is no route ${method} ${url}`, remedy: SEE_OPENAPI };
+  const remedy = url.endsWith('/promote') ? 'It exists only as a POST, under "serve --allow-promote".' : SEE_OPENAPI;
+  const failure: Failure = { kind: 'not-found', message: `there is no route ${method} ${url}`, remedy };
   reply.code(404).send(failure);
 }
 

@@ -1,5 +1,6 @@
 // Keeps the reference pages in step with the real commands, routes and metrics.
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
 import { serveFlags } from '../../src/cli/sidecar/flags.js';
@@ -72,4 +73,33 @@ test('docs/metrics.md has every metric, with its type', async () => {
       .map(([name, type]) => `${name} ${type}`)
       .sort(),
   ).toEqual(real.sort());
+});
+
+test('every link in the manual leads to a file, and to its heading', () => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  const anchorsIn = (page) =>
+    readFileSync(page, 'utf8')
+      .match(/(?<=^#+ ).*/gm)
+      .map(anchorOf);
+  const pages = [
+    'README.md',
+    ...readdirSync('docs')
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ];
+  const links = pages.flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+      page,
+      target: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  );
+  expect(links).not.toEqual([]);
+  expect(
+    links.filter(({ target, anchor }) => !existsSync(target) || (anchor && !anchorsIn(target).includes(anchor))),
+  ).toEqual([]);
 });

@@ -77,7 +77,10 @@ describe('over HTTP', () => {
 
   test('promoting is off unless it is enabled, and undoing is on', async () => {
     await scene.inSession(...WORK);
-    expect((await scene.sidecar.call('POST', path('promote'), { yes: true })).status).toBe(404);
+    expect(await scene.sidecar.call('POST', path('promote'), { yes: true })).toMatchObject({
+      status: 404,
+      body: { remedy: expect.stringContaining('--allow-promote') },
+    });
     expect(await scene.sidecar.call('POST', path('undo'), { operations: [2] })).toMatchObject({
       status: 200,
       body: { operations: [{ number: 2, writes: 2 }] },
