@@ -32,46 +32,45 @@ let processRegistry: Registry | undefined;
 
 /** The only label of ours is `session`, and only the most recently active sessions have series. */
 export class Metrics {
-  readonly #registry = new Registry();
-  readonly contentType = this.#registry.contentType;
+  private readonly registry = new Registry();
+  readonly contentType = this.registry.contentType;
 
-  readonly #statements = new Counter(this.#bySession('statements_total', 'Statements that finished'));
-  readonly #errors = new Counter(this.#bySession('errors_total', 'Statements that failed'));
-  readonly #operations = new Counter(this.#bySession('operations_total', 'Operations begun, reads included'));
-  readonly #latency = new Histogram({
-    ...this.#bySession('statement_duration_seconds', 'Time from a statement to its result'),
+  private readonly statements = new Counter(this.bySession('statements_total', 'Statements that finished'));
+  private readonly errors = new Counter(this.bySession('errors_total', 'Statements that failed'));
+  private readonly operations = new Counter(this.bySession('operations_total', 'Operations begun, reads included'));
+  private readonly latency = new Histogram({
+    ...this.bySession('statement_duration_seconds', 'Time from a statement to its result'),
     buckets: LATENCY_BUCKETS,
   });
-  readonly #connections = new Gauge(this.#bySession('connections', 'Client connections in the session'));
-  readonly #rowsWritten = new Gauge(this.#bySession('rows_written', 'Committed row writes in the journal'));
-  readonly #scores = {
-    struct: new Gauge(this.#bySession('struct_score', 'Structural score against the truth')),
-    content: new Gauge(this.#bySession('content_score', 'Content score against the truth')),
-    overall: new Gauge(this.#bySession('overall_score', 'Overall score against the truth')),
-    pass: new Gauge(this.#bySession('pass', '1 if the session passes against its truth')),
+  private readonly connections = new Gauge(this.bySession('connections', 'Client connections in the session'));
+  private readonly rowsWritten = new Gauge(this.bySession('rows_written', 'Committed row writes in the journal'));
+  private readonly scores = {
+    struct: new Gauge(this.bySession('struct_score', 'Structural score against the truth')),
+    content: new Gauge(this.bySession('content_score', 'Content score against the truth')),
+    overall: new Gauge(this.bySession('overall_score', 'Overall score against the truth')),
+    pass: new Gauge(this.bySession('pass', '1 if the session passes against its truth')),
   };
-  readonly #upstreamUp = this.#gauge('upstream_up', '1 if the database answered this scrape');
-  readonly #scoringWait = this.#gauge(
+  private readonly upstreamUp = this.gauge('upstream_up', '1 if the database answered this scrape');
+  private readonly scoringWait = this.gauge(
     'scoring_wait_seconds',
     'How long the oldest scoring job has waited for a worker',
   );
-  readonly #clients = this.#gauge('connections', 'Client connections, bound or not');
-  readonly #clientLimit = this.#gauge('connections_limit', 'The most client connections that the proxy accepts');
+  private readonly clientCount = this.gauge('connections', 'Client connections, bound or not');
+  private readonly clientLimit = this.gauge('connections_limit', 'The most client connections that the proxy accepts');
 
-  readonly #series: LRUCache<string, Series>;
-  readonly #connected = new Map<string, number>();
-  readonly #countedOperations = new LRUCache<string, true>({ max: 1000 });
+  private readonly series: LRUCache<string, Series>;
+  private readonly connected = new Map<string, number>();
+  private readonly countedOperations = new LRUCache<string, true>({ max: 1000 });
 
   constructor(
     private readonly db: Database,
     private readonly maxSessions: number,
     private readonly clients: () => { readonly open: number; readonly limit: number },
   ) {
-    this.#series = new LRUCache({
+    this.series = new LRUCache({
       max: maxSessions,
       dispose: (_series, session) => {
-        for (const metric of [this.#statements, this.#errors, this.#operations, this.#latency])
-          metric.remove({ session });
+        for (const metric of [this.statements, this.errors, this.operations, this.latency]) metric.remove({ session });
       },
     });
     if (!processRegistry) {
@@ -86,75 +85,75 @@ export class Metrics {
 
   /** `change` is 1 when a connection enters a session, and -1 when it leaves. */
   connection(session: string, change: 1 | -1): void {
-    const count = (this.#connected.get(session) ?? 0) + change;
-    if (count > 0) this.#connected.set(session, count);
-    else this.#connected.delete(session);
-    if (change > 0) this.#seriesOf(session);
+    const count = (this.connected.get(session) ?? 0) + change;
+    if (count > 0) this.connected.set(session, count);
+    else this.connected.delete(session);
+    if (change > 0) this.seriesOf(session);
   }
 
   statement(session: string, { error, milliseconds }: Statement): void {
-    const series = this.#seriesOf(session);
+    const series = this.seriesOf(session);
     if (error) series.errors.inc();
     if (series.pendingSeconds.push(milliseconds / 1000) >= PENDING_STATEMENTS) countPending(series);
   }
 
   boundary({ session, operationId, label }: OperationPiece): void {
     if (label !== null) {
-      if (this.#countedOperations.get(operationId)) return;
-      this.#countedOperations.set(operationId, true);
+      if (this.countedOperations.get(operationId)) return;
+      this.countedOperations.set(operationId, true);
     }
-    this.#seriesOf(session).pendingOperations++;
+    this.seriesOf(session).pendingOperations++;
   }
 
   async scrape(): Promise<string> {
     const stored = await Promise.all([
-      countWrites(this.db, [...this.#series.keys()]),
+      countWrites(this.db, [...this.series.keys()]),
       listScores(this.db, this.maxSessions),
       longestWaitSeconds(this.db),
     ]).catch(() => undefined);
-    for (const series of this.#series.values()) countPending(series);
+    for (const series of this.series.values()) countPending(series);
     const [writes = [], scores = [], wait = 0] = stored ?? [];
-    for (const gauge of [this.#connections, this.#rowsWritten, ...Object.values(this.#scores)]) gauge.reset();
-    for (const session of this.#series.keys()) this.#connections.set({ session }, this.#connected.get(session) ?? 0);
-    for (const [session, count] of writes) this.#rowsWritten.set({ session }, count);
+    for (const gauge of [this.connections, this.rowsWritten, ...Object.values(this.scores)]) gauge.reset();
+    for (const session of this.series.keys()) this.connections.set({ session }, this.connected.get(session) ?? 0);
+    for (const [session, count] of writes) this.rowsWritten.set({ session }, count);
     for (const score of scores) {
       for (const figure of ['struct', 'content', 'overall', 'pass'] as const) {
-        this.#scores[figure].set({ session: score.session }, Number(score[figure]));
+        this.scores[figure].set({ session: score.session }, Number(score[figure]));
       }
     }
     const { open, limit } = this.clients();
-    this.#clients.set(open);
-    this.#clientLimit.set(limit);
-    this.#scoringWait.set(wait);
-    this.#upstreamUp.set(stored ? 1 : 0);
-    return (await Promise.all([this.#registry.metrics(), processRegistry?.metrics()])).join('\n');
+    this.clientCount.set(open);
+    this.clientLimit.set(limit);
+    this.scoringWait.set(wait);
+    this.upstreamUp.set(stored ? 1 : 0);
+    return (await Promise.all([this.registry.metrics(), processRegistry?.metrics()])).join('\n');
   }
 
-  #seriesOf(session: string): Series {
-    const known = this.#series.get(session);
+  private seriesOf(session: string): Series {
+    const known = this.series.get(session);
     if (known) return known;
     const series = {
-      statements: this.#statements.labels({ session }),
-      errors: this.#errors.labels({ session }),
-      operations: this.#operations.labels({ session }),
-      latency: this.#latency.labels({ session }),
+      statements: this.statements.labels({ session }),
+      errors: this.errors.labels({ session }),
+      operations: this.operations.labels({ session }),
+      latency: this.latency.labels({ session }),
       pendingSeconds: [],
       pendingOperations: 0,
     };
     // Prometheus sees no increase in a counter that appears with its first event.
     for (const counter of [series.statements, series.errors, series.operations]) counter.inc(0);
-    this.#series.set(session, series);
+    this.series.set(session, series);
     return series;
   }
 
-  #bySession(
+  private bySession(
     name: string,
     help: string,
   ): { name: string; help: string; labelNames: ['session']; registers: Registry[] } {
-    return { name: `cow_session_${name}`, help, labelNames: ['session'], registers: [this.#registry] };
+    return { name: `cow_session_${name}`, help, labelNames: ['session'], registers: [this.registry] };
   }
 
-  #gauge(name: string, help: string): Gauge {
-    return new Gauge({ name: `cow_${name}`, help, registers: [this.#registry] });
+  private gauge(name: string, help: string): Gauge {
+    return new Gauge({ name: `cow_${name}`, help, registers: [this.registry] });
   }
 }

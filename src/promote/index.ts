@@ -1,5 +1,5 @@
 export { CONFLICT_KINDS, conflictText, fieldsText, valueText } from './conflicts.js';
 export type { PlannedChange } from './plan.js';
-export { type PromoteOptions, type Promotion, promote } from './promote.js';
+export { type Promotion, promote } from './promote.js';
 export { ranges } from './selection.js';
 export { type Undone, undoOperations } from './undo.js';

@@ -28,10 +28,10 @@ export function collated(expression: string, collation: string | null): string {
  * read-only transaction and the planner knows how many there are.
  */
 export class Statement {
-  readonly #values: unknown[] = [];
+  private readonly values: unknown[] = [];
 
   parameter(value: unknown, type: string): string {
-    return `$${this.#values.push(value)}::${type}`;
+    return `$${this.values.push(value)}::${type}`;
   }
 
   /**
@@ -88,7 +88,7 @@ export class Statement {
   }
 
   async run<Result extends pg.QueryResultRow>(client: pg.ClientBase, text: string): Promise<Result[]> {
-    return (await client.query<Result>(text, this.#values)).rows;
+    return (await client.query<Result>(text, this.values)).rows;
   }
 
   /** Those of `items` whose numbers the query returns as `cmin`. */

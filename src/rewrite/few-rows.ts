@@ -4,7 +4,7 @@
 
 import type { Node, SelectStmt } from 'libpg-query';
 import type { Context, Range } from './context.js';
-import { columnOf, fixedColumns } from './fixed-columns.js';
+import { fixedColumns, referencedColumn } from './fixed-columns.js';
 import { callsOverRows } from './function-call.js';
 import { as, each, names } from './nodes.js';
 
@@ -19,7 +19,7 @@ export function fewRows(context: Context, select: SelectStmt, range: Range): Ran
     return 'lookup';
 
   const isInIndexOrder = (node: Node | undefined): boolean => {
-    const column = columnOf(range, node);
+    const column = referencedColumn(range, node);
     return column !== undefined && relation.orders.some((order) => order.find((key) => !fixed.has(key)) === column);
   };
   if (select.groupClause || select.distinctClause) return undefined;

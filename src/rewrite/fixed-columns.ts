@@ -5,7 +5,7 @@ import type { Range } from './context.js';
 import { as, findAll, names, partsOf } from './nodes.js';
 
 /** The name in the table, if the node is a plain reference to a column of the range. */
-export function columnOf(range: Range, node: Node | undefined): string | undefined {
+export function referencedColumn(range: Range, node: Node | undefined): string | undefined {
   const reference = as(node, 'ColumnRef');
   const { qualifiers = [], column = '' } = reference ? partsOf(reference) : {};
   if ((qualifiers.at(-1) ?? range.name) !== range.name) return undefined;
@@ -13,7 +13,7 @@ export function columnOf(range: Range, node: Node | undefined): string | undefin
 }
 
 export function fixedColumns(range: Range, condition: Node | undefined): Set<string> {
-  return new Set(equalities(condition).flatMap((node) => columnOf(range, node) ?? []));
+  return new Set(equalities(condition).flatMap((node) => referencedColumn(range, node) ?? []));
 }
 
 /** Never of a partitioned table, where PostgreSQL itself fails on a row that has moved. */

@@ -13,9 +13,9 @@ import { characters } from './splice.js';
 import { parse, rewriteStatement } from './statement.js';
 
 export type { Catalog } from './catalog.js';
-export { type Notification, restoreNotification } from './notify.js';
+export { restoreNotification } from './notify.js';
 export * from './plan.js';
-export { type ErrorFields, restoreColumn, restoreError } from './restore.js';
+export { restoreColumn, restoreError } from './restore.js';
 
 export async function loadParser(): Promise<void> {
   await loadModule();

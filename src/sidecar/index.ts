@@ -1,3 +1,3 @@
 export { type ScoringOptions, startScoring } from './scoring.js';
-export { type Sidecar, type SidecarOptions, startSidecar } from './sidecar.js';
+export { type SidecarOptions, startSidecar } from './sidecar.js';
 export { assemble, type Closable } from './teardown.js';

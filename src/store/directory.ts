@@ -9,35 +9,35 @@ import { ensureLaneBinding, type LaneBinding } from './lanes.js';
 import { pause } from './pause.js';
 
 const MAX_CACHED_NAMES = 10_000;
-const HEARTBEAT_MS = 2000;
-const RECONNECT_MS = 250;
+const HEARTBEAT_MILLISECONDS = 2000;
+const RECONNECT_MILLISECONDS = 250;
 
 /** Answers at once for a name that it has looked up, and makes one look-up however many ask meanwhile. */
 class Lookups<T extends {}> {
-  readonly #answers = new LRUCache<string, T | Promise<T>>({ max: MAX_CACHED_NAMES });
-  #caching = false;
+  private readonly answers = new LRUCache<string, T | Promise<T>>({ max: MAX_CACHED_NAMES });
+  private caching = false;
 
   constructor(private readonly lookUp: (name: string) => Promise<T>) {}
 
   get(name: string): T | Promise<T> {
-    const known = this.#answers.get(name);
+    const known = this.answers.get(name);
     if (known !== undefined) return known;
     const pending = this.lookUp(name).catch((error) => {
       throw explainDatabaseError(error) ?? error;
     });
-    if (!this.#caching) return pending;
-    this.#answers.set(name, pending);
-    const isCurrent = (): boolean => this.#answers.peek(name) === pending;
+    if (!this.caching) return pending;
+    this.answers.set(name, pending);
+    const isCurrent = (): boolean => this.answers.peek(name) === pending;
     pending.then(
-      (answer) => isCurrent() && this.#answers.set(name, answer),
-      () => isCurrent() && this.#answers.delete(name),
+      (answer) => isCurrent() && this.answers.set(name, answer),
+      () => isCurrent() && this.answers.delete(name),
     );
     return pending;
   }
 
   reset(caching: boolean): void {
-    this.#answers.clear();
-    this.#caching = caching;
+    this.answers.clear();
+    this.caching = caching;
   }
 }
 
@@ -48,52 +48,52 @@ class Lookups<T extends {}> {
 export class BindingDirectory {
   /** Stays the same object for as long as no answer changes. Absent while nothing is cached. */
   era: object | undefined;
-  readonly #sessions: Lookups<string>;
-  readonly #lanes: Lookups<LaneBinding>;
-  readonly #closing = new AbortController();
-  #following: Promise<void> | undefined;
+  private readonly sessions: Lookups<string>;
+  private readonly lanes: Lookups<LaneBinding>;
+  private readonly closing = new AbortController();
+  private following: Promise<void> | undefined;
 
   private constructor(db: Database) {
-    this.#sessions = new Lookups((name) => ensureSessionId(db, name));
-    this.#lanes = new Lookups((name) => ensureLaneBinding(db, name));
+    this.sessions = new Lookups((name) => ensureSessionId(db, name));
+    this.lanes = new Lookups((name) => ensureLaneBinding(db, name));
   }
 
   /** Resolves after the first attempt to connect, so that `countProxies` counts a proxy as soon as it serves. */
   static async start(db: Database, url: string, logger: Logger): Promise<BindingDirectory> {
     const directory = new BindingDirectory(db);
     await new Promise<void>((onAttempt) => {
-      directory.#following = directory.#follow(url, logger, onAttempt);
+      directory.following = directory.follow(url, logger, onAttempt);
     });
     return directory;
   }
 
   /** The session's secret id. It is created on first use. */
   sessionId(name: string): string | Promise<string> {
-    return this.#sessions.get(name);
+    return this.sessions.get(name);
   }
 
   /** Where the lane points now. It is created on first use. */
   lane(name: string): LaneBinding | Promise<LaneBinding> {
-    return this.#lanes.get(name);
+    return this.lanes.get(name);
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
-    await this.#following;
+    this.closing.abort();
+    await this.following;
   }
 
-  #reset(caching: boolean): void {
+  private reset(caching: boolean): void {
     this.era = caching ? {} : undefined;
-    this.#sessions.reset(caching);
-    this.#lanes.reset(caching);
+    this.sessions.reset(caching);
+    this.lanes.reset(caching);
   }
 
-  async #follow(url: string, logger: Logger, onAttempt: () => void): Promise<void> {
+  private async follow(url: string, logger: Logger, onAttempt: () => void): Promise<void> {
     let connected = true;
-    while (!this.#closing.signal.aborted) {
-      const client = new pg.Client({ ...connectionConfig(url), query_timeout: HEARTBEAT_MS * 2 });
+    while (!this.closing.signal.aborted) {
+      const client = new pg.Client({ ...connectionConfig(url), query_timeout: HEARTBEAT_MILLISECONDS * 2 });
       try {
-        await this.#holdLeases(client, () => {
+        await this.holdLeases(client, () => {
           connected = true;
           onAttempt();
         });
@@ -103,34 +103,34 @@ export class BindingDirectory {
         connected = false;
         onAttempt();
       }
-      this.#reset(false);
+      this.reset(false);
       await client.end();
-      await pause(RECONNECT_MS, this.#closing.signal);
+      await pause(RECONNECT_MILLISECONDS, this.closing.signal);
     }
   }
 
   /** Returns when the directory is closed, and throws when the connection is lost. */
-  async #holdLeases(client: pg.Client, onConnected: () => void): Promise<void> {
+  private async holdLeases(client: pg.Client, onConnected: () => void): Promise<void> {
     let lease = new AbortController();
     const giveUp = (): void => {
-      this.#reset(false);
+      this.reset(false);
       lease.abort();
     };
     client.on('notification', giveUp).on('error', giveUp);
-    this.#closing.signal.addEventListener('abort', giveUp);
+    this.closing.signal.addEventListener('abort', giveUp);
     try {
       await client.connect();
       await client.query(`LISTEN ${EPOCH_CHANNEL}; SET application_name = ${literal(LEASE_HOLDER)}`);
       onConnected();
-      while (!this.#closing.signal.aborted) {
+      while (!this.closing.signal.aborted) {
         lease = new AbortController();
         await renewLease(client);
-        this.#reset(!lease.signal.aborted);
+        this.reset(!lease.signal.aborted);
         // The server frees the lease of a connection that broke in silence, so keep asking whether it is still there.
-        while (await pause(HEARTBEAT_MS, lease.signal)) await client.query('SELECT');
+        while (await pause(HEARTBEAT_MILLISECONDS, lease.signal)) await client.query('SELECT');
       }
     } finally {
-      this.#closing.signal.removeEventListener('abort', giveUp);
+      this.closing.signal.removeEventListener('abort', giveUp);
     }
   }
 }

@@ -11,21 +11,19 @@ export { openDatabase } from './database.js';
 export { BindingDirectory } from './directory.js';
 export { awaitProxies, countProxies } from './epoch.js';
 export { expireSessions } from './expiry.js';
-export { type Fork, forkSession } from './fork.js';
+export { forkSession } from './fork.js';
 export { type ImportOptions, importSession } from './import.js';
 export { installJobQueue, longestWaitSeconds, queueScores, SCORE_TASK } from './job-queue.js';
-export { type Lane, type LaneBinding, type LaneTarget, listLanes, setLane } from './lanes.js';
-export { MAX_LABEL_LENGTH, requireLabel, requireName } from './names.js';
+export { type Lane, type LaneTarget, listLanes, setLane } from './lanes.js';
+export { MAX_LABEL_LENGTH } from './names.js';
 export { listOperations, type OperationSummary, prepareJournalEdit } from './operations.js';
 export { pause } from './pause.js';
 export { loadRecording, loadTruth } from './recording.js';
 export {
-  type DueScore,
   findAffectedSessions,
   findDueScores,
   listScores,
   type ScoreSummary,
-  type StoredScore,
   storeScore,
 } from './scores.js';
 export {
@@ -38,5 +36,4 @@ export {
   type Session,
   sealSession,
   showSession,
-  withLockedSession,
 } from './sessions.js';

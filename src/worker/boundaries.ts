@@ -46,11 +46,11 @@ class Batch {
  * statements out of a report, and nothing else: writes are in the journal, and the worker's sweep finds their score.
  */
 export class BoundaryRecorder {
-  readonly #usage = new LRUCache<string, Usage>({ max: REMEMBERED });
-  readonly #recordedByOperation = new LRUCache<string, number>({ max: REMEMBERED });
-  #batch = new Batch();
-  #timer: NodeJS.Timeout | undefined;
-  #stored: Promise<void> = Promise.resolve();
+  private readonly usage = new LRUCache<string, Usage>({ max: REMEMBERED });
+  private readonly recordedByOperation = new LRUCache<string, number>({ max: REMEMBERED });
+  private batch = new Batch();
+  private timer: NodeJS.Timeout | undefined;
+  private stored: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly db: Database,
@@ -58,39 +58,39 @@ export class BoundaryRecorder {
   ) {}
 
   add(piece: OperationPiece): void {
-    const { recorded, written } = this.#batch;
-    const usage = this.#usageOf(piece.sessionId);
+    const { recorded, written } = this.batch;
+    const usage = this.usageOf(piece.sessionId);
     const factor = piece.wrote || piece.statements.some((statement) => statement.error) ? 2 : 1;
     const hasRoom = usage.total < STATEMENTS_PER_SESSION * factor && usage.burst < STATEMENTS_PER_BURST * factor;
-    const cost = hasRoom ? this.#record(piece) : 0;
+    const cost = hasRoom ? this.record(piece) : 0;
     usage.total += cost;
     usage.burst += cost;
     recorded.set(piece.sessionId, (recorded.get(piece.sessionId) ?? 0) + cost);
     if (piece.wrote) written.add(piece.sessionId);
-    this.#timer ??= setTimeout(() => this.flush(), ACTIVITY_BATCH_MILLISECONDS);
+    this.timer ??= setTimeout(() => this.flush(), ACTIVITY_BATCH_MILLISECONDS);
   }
 
   /** Resolves once all that was added so far is stored, or lost. */
   flush(): Promise<void> {
-    this.#stored = this.#stored.then(async () => {
-      const batch = this.#batch;
-      this.#batch = new Batch();
-      clearTimeout(this.#timer);
-      this.#timer = undefined;
+    this.stored = this.stored.then(async () => {
+      const batch = this.batch;
+      this.batch = new Batch();
+      clearTimeout(this.timer);
+      this.timer = undefined;
       if (batch.recorded.size === 0) return;
-      await this.#store(batch).catch((error: Error) =>
+      await this.store(batch).catch((error: Error) =>
         this.logger.warn({ reason: error.message }, 'a batch of statements could not be recorded'),
       );
     });
-    return this.#stored;
+    return this.stored;
   }
 
-  #usageOf(sessionId: string): Usage {
+  private usageOf(sessionId: string): Usage {
     const now = Date.now();
-    let usage = this.#usage.get(sessionId);
+    let usage = this.usage.get(sessionId);
     if (!usage) {
       usage = { total: 0, burst: 0, at: now };
-      this.#usage.set(sessionId, usage);
+      this.usage.set(sessionId, usage);
     }
     usage.burst = Math.max(0, usage.burst - (Math.max(0, now - usage.at) / 1000) * STATEMENTS_PER_SECOND);
     usage.at = now;
@@ -98,13 +98,20 @@ export class BoundaryRecorder {
   }
 
   /** Returns how much of the session's allowance it used. A new row counts even if it holds no statement. */
-  #record({ sessionId, operationId: id, label, startedAt, statements, omittedStatements }: OperationPiece): number {
+  private record({
+    sessionId,
+    operationId: id,
+    label,
+    startedAt,
+    statements,
+    omittedStatements,
+  }: OperationPiece): number {
     // A connection can carry one labelling from session to session.
     const key = sessionId + id;
-    const earlier = this.#recordedByOperation.get(key) ?? 0;
+    const earlier = this.recordedByOperation.get(key) ?? 0;
     const kept = statements.slice(0, STATEMENTS_PER_OPERATION - earlier);
-    this.#recordedByOperation.set(key, earlier + kept.length);
-    const open = this.#batch.operations.get(key);
+    this.recordedByOperation.set(key, earlier + kept.length);
+    const open = this.batch.operations.get(key);
     const operation = open ?? {
       sessionId,
       id,
@@ -115,11 +122,11 @@ export class BoundaryRecorder {
     };
     operation.statements.push(...kept);
     operation.omittedStatements += omittedStatements + statements.length - kept.length;
-    this.#batch.operations.set(key, operation);
+    this.batch.operations.set(key, operation);
     return Math.max(kept.length, open ? 0 : 1);
   }
 
-  async #store({ operations, recorded, written }: Batch): Promise<void> {
+  private async store({ operations, recorded, written }: Batch): Promise<void> {
     const totals = await transaction(this.db, async (client) => {
       const totals = await noteActivity(client, recorded);
       await insertOperations(client, [...operations.values()]);
@@ -127,6 +134,6 @@ export class BoundaryRecorder {
       return totals;
     });
     // The database's totals include other proxies, and this one before a restart.
-    for (const [id, total] of totals) this.#usageOf(id).total = total + (this.#batch.recorded.get(id) ?? 0);
+    for (const [id, total] of totals) this.usageOf(id).total = total + (this.batch.recorded.get(id) ?? 0);
   }
 }

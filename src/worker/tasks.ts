@@ -38,24 +38,24 @@ export class Tasks {
   ) {}
 
   async scoreJson(comparison: Comparison): Promise<string> {
-    return JSON.stringify(await this.#score(comparison));
+    return JSON.stringify(await this.score(comparison));
   }
 
   async scoreSummary(comparison: Comparison): Promise<ScoreSummary> {
-    const { struct, content, overall, pass, counts, operations } = await this.#score(comparison);
+    const { struct, content, overall, pass, counts, operations } = await this.score(comparison);
     const utilities = operations.map(({ number, label, struct, content }) => ({ number, label, struct, content }));
     return { struct, content, overall, pass, counts, operations: utilities };
   }
 
   async scoreMarkdown(comparison: Comparison): Promise<string> {
-    return scoreMarkdown(await this.#score(comparison));
+    return scoreMarkdown(await this.score(comparison));
   }
 
   /** With no truth, the page shows the session's changes. */
   async page({ back, ...comparison }: Comparison & PageOptions): Promise<string> {
     const agent = await loadRecording(this.db, comparison.session);
     return comparison.truths.length > 0
-      ? scorePage(await this.#score(comparison, agent), agent, { back })
+      ? scorePage(await this.score(comparison, agent), agent, { back })
       : sessionPage(agent, netChanges(agent, this.rules), { back });
   }
 
@@ -71,7 +71,7 @@ export class Tasks {
     return importSession(this.db, parseRecording(text, 'the request body'), options);
   }
 
-  async #score({ session, truths, profile }: Comparison, loaded?: Recording): Promise<Score> {
+  private async score({ session, truths, profile }: Comparison, loaded?: Recording): Promise<Score> {
     const agent = loaded ?? (await loadRecording(this.db, session));
     const accepted = await Promise.all(truths.map((truth) => loadTruth(this.db, truth)));
     return score(agent, accepted, { ...this.rules, profile });

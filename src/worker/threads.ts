@@ -28,17 +28,17 @@ export type Reply = { readonly output: unknown } | { readonly failure: [ErrorKin
 
 /** Runs tasks off the main thread, so that scoring never stalls proxied traffic. */
 export class ScoringThreads {
-  readonly #limit = pLimit(THREADS);
-  readonly #running = new Set<Worker>();
-  readonly #idle = new Set<Worker>();
+  private readonly limit = pLimit(THREADS);
+  private readonly running = new Set<Worker>();
+  private readonly idle = new Set<Worker>();
   // An ended thread gives back all the memory that a large session took.
-  readonly #retirement = setTimeout(() => this.#end(this.#idle), IDLE_MILLISECONDS).unref();
+  private readonly retirement = setTimeout(() => this.end(this.idle), IDLE_MILLISECONDS).unref();
 
   constructor(private readonly options: ThreadOptions) {}
 
   run<Task extends keyof Tasks>(task: Task, input: Parameters<Tasks[Task]>[0]): ReturnType<Tasks[Task]> {
-    return this.#limit(async () => {
-      const reply = await this.#ask({ task, input });
+    return this.limit(async () => {
+      const reply = await this.ask({ task, input });
       if ('failure' in reply) throw new CowproxyError(...reply.failure);
       return reply.output;
     }) as ReturnType<Tasks[Task]>;
@@ -46,23 +46,23 @@ export class ScoringThreads {
 
   /** Starts a thread ahead of the first task, which then need not wait for it to load. */
   warmUp(): void {
-    this.#idle.add(this.#start());
+    this.idle.add(this.start());
   }
 
   async close(): Promise<void> {
-    clearTimeout(this.#retirement);
-    this.#limit.clearQueue();
-    await this.#end(this.#running);
+    clearTimeout(this.retirement);
+    this.limit.clearQueue();
+    await this.end(this.running);
   }
 
-  async #ask(request: Request): Promise<Reply> {
-    const [thread = this.#start()] = this.#idle;
-    this.#idle.delete(thread);
+  private async ask(request: Request): Promise<Reply> {
+    const [thread = this.start()] = this.idle;
+    this.idle.delete(thread);
     try {
       thread.postMessage(request);
       const [reply] = await once(thread, 'message', { signal: AbortSignal.timeout(MAX_SECONDS * 1000) });
-      this.#idle.add(thread);
-      this.#retirement.refresh();
+      this.idle.add(thread);
+      this.retirement.refresh();
       return reply;
     } catch (error) {
       await thread.terminate();
@@ -76,22 +76,22 @@ export class ScoringThreads {
     }
   }
 
-  #start(): Worker {
+  private start(): Worker {
     const thread = new Worker(ENTRY, {
       workerData: this.options,
       resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MEGABYTES },
     });
     const forget = (): void => {
-      this.#running.delete(thread);
-      this.#idle.delete(thread);
+      this.running.delete(thread);
+      this.idle.delete(thread);
     };
-    this.#running.add(thread);
+    this.running.add(thread);
     return thread.on('error', forget).on('exit', forget);
   }
 
-  async #end(threads: ReadonlySet<Worker>): Promise<void> {
+  private async end(threads: ReadonlySet<Worker>): Promise<void> {
     const ending = [...threads];
-    this.#idle.clear();
+    this.idle.clear();
     await Promise.all(ending.map((thread) => thread.terminate()));
   }
 }
