@@ -14,7 +14,7 @@ import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './fro
 import { callsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
-import { as, findAll, firstLocation } from './nodes.js';
+import { as, descend, findAll, firstLocation, partsOf } from './nodes.js';
 import { invalid, raising } from './refusal.js';
 import { refuseOldAndNew, returning, usesOldOrNew, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
@@ -79,6 +79,7 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const byKey = outer.hoist ? undefined : changeByKey(context, target, statement, assignments, clauses.where);
   if (byKey || command === 'DELETE') reportCommand(context, outer, command);
   const conditions = [
+    joined && rejectAmbiguous(context, target, body.targetList),
     requireNoUnseenRows(target, command, statement),
     condition && sql`(${withTypedRow(target, body.whereClause, condition)})`,
   ].filter((each) => each !== undefined);
@@ -131,6 +132,25 @@ function guardStaleValues(lock: RowLock, assignments: readonly Assignment[], ret
     hint: 'Try again, or lock the row first with SELECT … FOR UPDATE.',
   });
   return `, LATERAL (SELECT CASE WHEN ${stale.join(' OR ')} THEN ${raise} END AS ${hidden('guard')}) AS ${hidden('guard')}`;
+}
+
+/** In the subquery that the values move into, the target's columns would win. Here PostgreSQL sees the other tables too. */
+function rejectAmbiguous(
+  { source, tokens }: Context,
+  target: Range,
+  targetList: Node[] | undefined,
+): Fragment | undefined {
+  const tests: Fragment[] = [];
+  descend(targetList, (node) => {
+    const reference = as(node, 'ColumnRef');
+    const { qualifiers = [], column = '' } = reference ? partsOf(reference) : {};
+    if (qualifiers.length === 0 && target.columns.includes(column)) {
+      const from = tokens.at(reference?.location);
+      tests.push(sql`${source.text({ from, to: from + 1 })} IS NULL`);
+    }
+    return !('SelectStmt' in node);
+  });
+  return tests.length > 0 ? sql`(true OR ${list(tests, ' OR ')})` : undefined;
 }
 
 /** The subquery that the values move into would accept them. */

@@ -187,3 +187,7 @@ EXECUTE put(4, 4);
 SET DateStyle = 'German'; SET extra_float_digits = -5;
 UPDATE parts SET cents = 1.25;
 SELECT * FROM parts ORDER BY id;
+-- case: a column in SET that the joined table has too
+UPDATE parts SET cents = cents + 1 FROM offers WHERE offers.code = parts.code;
+UPDATE parts SET (name, active) = (name || '!', cents IN (SELECT 4)) FROM offers WHERE offers.code = parts.code;
+UPDATE parts SET name = name || (SELECT max(cents) FROM offers) FROM offers o WHERE o.code = parts.code RETURNING name;
