@@ -170,6 +170,7 @@ export interface SchemaModel {
   readonly relations: readonly { oid: number; name: string; kind: string }[];
   readonly routines: readonly string[];
   readonly aggregates: readonly string[];
+  readonly namedLikeAggregates: readonly string[];
   readonly extensions: readonly string[];
 }
 

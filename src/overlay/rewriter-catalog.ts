@@ -59,6 +59,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
   const catalog: Catalog = {
     schemas,
     aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
+    namedLikeAggregates: new Set(model.schemas.flatMap(({ namedLikeAggregates }) => namedLikeAggregates)),
     takingRows: new Set(model.routines.filter(({ takesRows }) => takesRows).map(({ name }) => name)),
     extensions: new Set(model.schemas.flatMap(({ extensions }) => extensions)),
     hiddenCalls,

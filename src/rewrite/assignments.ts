@@ -4,7 +4,8 @@ import type { Node, OverridingKind } from 'libpg-query';
 import { textArray } from '../quote.js';
 import type { Column, Overlaid } from './catalog.js';
 import type { Context } from './context.js';
-import { as, each } from './nodes.js';
+import { certainCallsOverRows, isAggregate } from './function-call.js';
+import { as, each, findAll, firstLocation } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import { type Fragment, sql } from './splice.js';
 import { lost, type Span } from './tokens.js';
@@ -50,11 +51,27 @@ export function assignmentsOf(
       .split(tokens.inside(item.from))
       .map((target, index) => assignment([index], target, row.args?.[index], values[index] ?? lost()));
   });
+  rejectAggregates(context, nodes, 'UPDATE');
+  const twice = repeated(assignments.flatMap(({ columns, isPartial }) => (isPartial ? [] : columns)));
+  if (twice) invalid('42601', `multiple assignments to same column "${twice.name}"`);
   for (const { columns, node } of assignments) {
     const fixed = 'SetToDefault' in node ? undefined : columns.find(isFixed);
     if (fixed) invalid('428C9', `column "${fixed.name}" can only be updated to DEFAULT`, { detail: whyFixed(fixed) });
   }
   return assignments;
+}
+
+/** The subquery that the values move into would accept them. */
+export function rejectAggregates(context: Context, values: unknown, clause: 'UPDATE' | 'VALUES'): void {
+  const [call] = certainCallsOverRows(context, values);
+  if (!call) return;
+  const position = context.source.position(firstLocation(call));
+  if (isAggregate(context, call)) invalid('42803', `aggregate functions are not allowed in ${clause}`, { position });
+  invalid('42P20', `window functions are not allowed in ${clause}`, { position });
+}
+
+export function repeated(columns: readonly Column[]): Column | undefined {
+  return columns.find((column, index) => columns.indexOf(column) < index);
 }
 
 export function columnNamed(context: Context, relation: Overlaid, name: string, location: number | undefined): Column {
@@ -71,9 +88,12 @@ export function assignedNames(assignments: readonly Assignment[]): string {
   return textArray(assignments.flatMap(({ columns }) => columns.map(({ storedAs }) => storedAs)));
 }
 
-/** A row constructor takes its type from the column, but no longer once a subquery has returned it. */
-export function typedValue({ node, value, columns }: Assignment): Fragment {
-  return 'RowExpr' in node ? sql`CAST(${value} AS ${columns[0]?.looseType ?? 'record'})` : value;
+/** A value, for a select list in place of SET. */
+export function movedValue({ node, value, columns }: Pick<Assignment, 'node' | 'value' | 'columns'>): Fragment {
+  // A row constructor takes its type from the column, but no longer once a subquery has returned it.
+  if ('RowExpr' in node) return sql`CAST(${value} AS ${columns[0]?.looseType ?? 'record'})`;
+  // COALESCE rejects a set-returning function, as SET does.
+  return findAll(node, 'FuncCall').length > 0 ? sql`COALESCE(${value})` : value;
 }
 
 export function refusePartial(assignments: readonly Assignment[], construct: string): void {

@@ -7,7 +7,7 @@
 
 import type { Node } from 'libpg-query';
 import { identifier, literal } from '../quote.js';
-import { type Assignment, assignedNames } from './assignments.js';
+import { type Assignment, assignedNames, movedValue } from './assignments.js';
 import type { Column } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
@@ -35,9 +35,7 @@ export function changeByKey(
   const alias = identifier(target.alias);
   const outputs = relation.columns.map((column) => {
     const assignment = assignments.find(({ columns }) => columns.includes(column));
-    if (!assignment) return `${alias}.${identifier(column.name)}`;
-    // COALESCE rejects a set-returning function, as SET does.
-    return findAll(assignment.node, 'FuncCall').length > 0 ? sql`COALESCE(${assignment.value})` : assignment.value;
+    return assignment ? movedValue(assignment) : `${alias}.${identifier(column.name)}`;
   });
   const [marker, markerValue, strength] =
     assignments.length > 0 ? [UPDATES, assignedNames(assignments), 'no key update'] : [DELETES, 'true', 'update'];
@@ -61,11 +59,9 @@ function isSelfContained(
   if (withClause || fromClause || usage.wholeRow || usage.systemColumns) return false;
   const isPlain = ({ node, isPartial }: Assignment): boolean =>
     !isPartial && !('SetToDefault' in node || 'RowExpr' in node);
-  const assigned = new Set(assignments.flatMap(({ columns }) => columns));
   return (
     findAll([targetList, returningClause], 'SubLink').length === 0 &&
     assignments.every(isPlain) &&
-    assigned.size === assignments.length &&
     !usesOldOrNew(context, returningClause, [target])
   );
 }

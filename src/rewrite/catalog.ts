@@ -93,6 +93,8 @@ export interface Schema extends Omit<Named, 'schema'> {
 export interface Catalog {
   readonly schemas: ReadonlyMap<string, Schema>;
   readonly aggregates: ReadonlySet<string>;
+  /** Those of them that are also the name of a plain function, as PostGIS's st_union is. */
+  readonly namedLikeAggregates: ReadonlySet<string>;
   /** The names of the app's routines that have a parameter of a composite type. */
   readonly takingRows: ReadonlySet<string>;
   /** For `operator NAME`, `type NAME` or `aggregate NAME`: a routine that it calls and that needs a twin. */

@@ -88,3 +88,11 @@ export function callsOverRows(context: Context, tree: unknown): Node[] {
   });
   return calls;
 }
+
+/** The same, without the calls that may mean a plain function. A statement is rejected only for these. */
+export function certainCallsOverRows(context: Context, tree: unknown): Node[] {
+  return callsOverRows(context, tree).filter((node) => {
+    const { funcname, over } = as(node, 'FuncCall') ?? {};
+    return over || !context.resolver.catalog.namedLikeAggregates.has(names(funcname).at(-1) ?? '');
+  });
+}

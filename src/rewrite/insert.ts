@@ -6,7 +6,7 @@ import { replaceTable, tableRange, within } from './from-clause.js';
 import { overlay, SYSTEM_COLUMNS } from './names.js';
 import { as, each, findAll, firstLocation, partsOf } from './nodes.js';
 import { rewriteOnConflict } from './on-conflict.js';
-import { unsupported } from './refusal.js';
+import { invalid, unsupported } from './refusal.js';
 import { returning } from './returning.js';
 import { starOf } from './stars.js';
 import { lost } from './tokens.js';
@@ -46,6 +46,11 @@ function checkValues(context: Context, { cols, selectStmt, override }: InsertStm
   while (query.larg) query = query.larg;
   const outputs = each(query.targetList, 'ResTarget');
   const width = (rows[0] ?? (outputs.some(starOf) || query.valuesLists ? relation.columns : outputs)).length;
+  // They would go into the hidden columns.
+  if (width > relation.columns.length && !cols)
+    invalid('42601', 'INSERT has more expressions than target columns', {
+      position: context.source.position(firstLocation((rows[0] ?? outputs)[relation.columns.length])),
+    });
   const columns = cols
     ? each(cols, 'ResTarget').map(({ name = '', location }) => columnNamed(context, relation, name, location))
     : relation.columns.slice(0, width);

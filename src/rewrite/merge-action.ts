@@ -1,9 +1,18 @@
 import type { MergeWhenClause } from 'libpg-query';
-import { assignedNames, assignmentsOf, checkInsertedValue, columnNamed, refusePartial } from './assignments.js';
+import {
+  assignedNames,
+  assignmentsOf,
+  checkInsertedValue,
+  columnNamed,
+  movedValue,
+  refusePartial,
+  rejectAggregates,
+  repeated,
+} from './assignments.js';
 import type { Column, OverlaidTable } from './catalog.js';
 import type { Context } from './context.js';
 import { DELETES, INSERTS, UPDATES } from './names.js';
-import { as, each } from './nodes.js';
+import { each } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import type { Fragment } from './splice.js';
 import { lost, type Span } from './tokens.js';
@@ -16,6 +25,12 @@ export interface Action {
   readonly marker: string | undefined;
   readonly markerValue: string;
   readonly values: ReadonlyMap<Column, Fragment>;
+}
+
+export function rejectUnreachable(clauses: readonly MergeWhenClause[]): void {
+  const isShadowed = ({ matchKind }: MergeWhenClause, index: number): boolean =>
+    clauses.slice(0, index).some((earlier) => earlier.matchKind === matchKind && !earlier.condition);
+  if (clauses.some(isShadowed)) invalid('42601', 'unreachable WHEN clause specified after unconditional WHEN clause');
 }
 
 export function actionOf(context: Context, relation: OverlaidTable, clause: MergeWhenClause, span: Span): Action {
@@ -33,10 +48,11 @@ export function actionOf(context: Context, relation: OverlaidTable, clause: Merg
     case 'CMD_UPDATE': {
       const assignments = assignmentsOf(context, relation, clause.targetList, { from: then + 3, to: span.to });
       refusePartial(assignments, 'MERGE');
-      for (const { columns, node, value, isSubquery } of assignments) {
+      for (const assignment of assignments) {
+        const { columns, node, isSubquery } = assignment;
         if (isSubquery) unsupported('assign a subquery to a list of columns in MERGE', 'Join it into the source.');
         const [column = lost()] = columns;
-        action.values.set(column, 'SetToDefault' in node ? (column.default ?? 'NULL') : value);
+        action.values.set(column, 'SetToDefault' in node ? (column.default ?? 'NULL') : movedValue(assignment));
       }
       return { ...action, marker: UPDATES, markerValue: assignedNames(assignments) };
     }
@@ -60,6 +76,9 @@ function insertedValues(
   const columns = targetList
     ? targets.map(({ name = '', location }) => columnNamed(context, relation, name, location))
     : relation.columns.slice(0, nodes.length);
+  rejectAggregates(context, nodes, 'VALUES');
+  const twice = repeated(columns);
+  if (twice) invalid('42701', `column "${twice.name}" specified more than once`);
   if (nodes.length > columns.length) invalid('42601', 'INSERT has more expressions than target columns');
   if (nodes.length < columns.length) invalid('42601', 'INSERT has more target columns than expressions');
 
@@ -67,10 +86,11 @@ function insertedValues(
   for (const column of relation.columns) if (column.default) values.set(column, column.default);
   const spans = nodes.length > 0 ? tokens.split(tokens.inside(tokens.find(span, 'values') + 1)) : [];
   for (const [index, column] of columns.entries()) {
-    if (as(nodes[index], 'SetToDefault')) continue;
+    const node = nodes[index] ?? lost();
+    if ('SetToDefault' in node) continue;
     checkInsertedValue(column, override);
-    if (!column.identity || override !== 'OVERRIDING_USER_VALUE')
-      values.set(column, source.text(spans[index] ?? lost()));
+    if (column.identity && override === 'OVERRIDING_USER_VALUE') continue;
+    values.set(column, movedValue({ node, value: source.text(spans[index] ?? lost()), columns: [column] }));
   }
   return values;
 }

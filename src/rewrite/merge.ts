@@ -7,7 +7,7 @@ import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { rangesOf, rewriteRanges, tableRange, within } from './from-clause.js';
 import { RowLock, standIn } from './latest-row.js';
-import { type Action, actionOf } from './merge-action.js';
+import { type Action, actionOf, rejectUnreachable } from './merge-action.js';
 import { DELETES, hidden, INSERTS, overlay, ROW, UPDATES } from './names.js';
 import { each, findAll } from './nodes.js';
 import { PinnedFrom } from './pinned-from.js';
@@ -46,9 +46,9 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const { tokens, source } = context;
   const whole = tokens.rest(tokens.findBack(context.spanOf(table).from, 'merge'));
   const parts = partsOfMerge(context, whole);
-  const actions = each(body.mergeWhenClauses, 'MergeWhenClause').map((clause, index) =>
-    actionOf(context, relation, clause, parts.whens[index] ?? lost()),
-  );
+  const whens = each(body.mergeWhenClauses, 'MergeWhenClause');
+  rejectUnreachable(whens);
+  const actions = whens.map((clause, index) => actionOf(context, relation, clause, parts.whens[index] ?? lost()));
   const pinned = new PinnedFrom(context, sources);
   const seen = `(${pinned.alias}.${TARGET})`;
   const lock = new RowLock(relation, seen, context.nextSerial());

@@ -4,7 +4,7 @@
 
 import type { InsertStmt, OnConflictClause } from 'libpg-query';
 import { identifier, literal } from '../quote.js';
-import { assignedNames, assignmentsOf, refusePartial, typedValue } from './assignments.js';
+import { assignedNames, assignmentsOf, movedValue, refusePartial } from './assignments.js';
 import type { OverlaidTable, UniqueIndex } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
@@ -81,7 +81,7 @@ function doUpdate(
     const [column = lost()] = assignment.columns;
     return 'SetToDefault' in assignment.node
       ? `CAST(${column.default ?? 'NULL'} AS ${column.looseType})`
-      : typedValue(assignment);
+      : movedValue(assignment);
   });
   return [
     ...outside.map((assignment) => plainAssignment(assignment, from, condition)),

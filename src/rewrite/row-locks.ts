@@ -7,7 +7,7 @@ import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
-import { callsOverRows, isAggregate } from './function-call.js';
+import { certainCallsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
 import { hidden } from './names.js';
 import { as, each, findAll, names, partsOf } from './nodes.js';
@@ -65,7 +65,7 @@ function obstacleToLocking(context: Context, select: SelectStmt): string | undef
   if (select.groupClause) return 'GROUP BY clause';
   if (select.havingClause) return 'HAVING clause';
   if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') return 'WITH TIES in a cowproxy session';
-  const calls = callsOverRows(context, [select.targetList, select.sortClause]);
+  const calls = certainCallsOverRows(context, [select.targetList, select.sortClause]);
   if (calls.some((call) => isAggregate(context, call))) return 'aggregate functions';
   return calls.length > 0 ? 'window functions' : undefined;
 }

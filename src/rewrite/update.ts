@@ -3,7 +3,7 @@
 
 import type { DeleteStmt, Node, RangeVar, ReturningClause, UpdateStmt, WithClause } from 'libpg-query';
 import { identifier, literal } from '../quote.js';
-import { type Assignment, assignedNames, assignmentsOf, typedValue } from './assignments.js';
+import { type Assignment, assignedNames, assignmentsOf, movedValue } from './assignments.js';
 import { changeByKey } from './by-key.js';
 import type { Overlaid, WriteCommand } from './catalog.js';
 import { usageOf } from './column-reference.js';
@@ -11,10 +11,9 @@ import type { Context, Range, Scope } from './context.js';
 import { atPosition } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
-import { callsOverRows, isAggregate } from './function-call.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
-import { as, descend, findAll, firstLocation, partsOf } from './nodes.js';
+import { as, descend, findAll, partsOf } from './nodes.js';
 import { invalid, raising } from './refusal.js';
 import { refuseOldAndNew, returning, usesOldOrNew, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
@@ -71,7 +70,6 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const clauses = tokens.clauses({ from: name.to, to: whole.to }, keywords);
   const assignments =
     command === 'UPDATE' ? assignmentsOf(context, relation, body.targetList, clauses.set ?? lost()) : [];
-  refuseAggregates(context, body.targetList);
   const cursor = as(body.whereClause, 'CurrentOfExpr')?.cursor_name;
   const condition = cursor ? atPosition(cursor, relation, target.alias) : clauses.where && source.text(clauses.where);
   const joined = clauses[fromKeyword];
@@ -114,7 +112,7 @@ function lockedSetList(
   const reading = assignments.filter(({ node, isSubquery }) => !isSubquery && findAll(node, 'ColumnRef').length > 0);
   const others = assignments.filter((assignment) => !reading.includes(assignment));
   const targets = [deleting ? DELETES : UPDATES, MOVED, ...reading.map((assignment) => assignment.target)];
-  const values = [deleting ? 'true' : assignedNames(assignments), lock.is('moved'), ...reading.map(typedValue)];
+  const values = [deleting ? 'true' : assignedNames(assignments), lock.is('moved'), ...reading.map(movedValue)];
   return list([
     ...others.map((assignment) => plainAssignment(assignment, from, where)),
     sql`(${list(targets)}) = (SELECT ${list(values)} ${from} ${where})`,
@@ -151,15 +149,6 @@ function rejectAmbiguous(
     return !('SelectStmt' in node);
   });
   return tests.length > 0 ? sql`(true OR ${list(tests, ' OR ')})` : undefined;
-}
-
-/** The subquery that the values move into would accept them. */
-function refuseAggregates(context: Context, targetList: Node[] | undefined): void {
-  const [call] = callsOverRows(context, targetList);
-  if (!call) return;
-  const position = context.source.position(firstLocation(call));
-  if (isAggregate(context, call)) invalid('42803', 'aggregate functions are not allowed in UPDATE', { position });
-  invalid('42P20', 'window functions are not allowed in UPDATE', { position });
 }
 
 /** `from` and `where` supply the row that a subquery reads. */

@@ -63,6 +63,7 @@ describe('a session refuses', () => {
     "SELECT set_config('cow.token', '', false)",
     "COPY notes TO PROGRAM 'true'",
     "PREPARE TRANSACTION 'x'",
+    'UPDATE notes SET id = generate_series(id, id)',
     'SET ROLE contained; UPDATE drafts SET shown = true',
     'SET ROLE contained; DELETE FROM drafts',
     'SELECT * FROM cow.journal',

@@ -20,6 +20,7 @@ BEGIN
   RETURN NEW;
 END $$;
 CREATE TRIGGER add_offer INSTEAD OF INSERT ON offer_totals FOR EACH ROW EXECUTE FUNCTION add_offer();
+CREATE FUNCTION bit_or(integer, integer) RETURNS integer LANGUAGE sql RETURN $1 | $2;
 INSERT INTO parts (code, name, cents, size, doc) VALUES ('b', 'bolt', 2, (1, 2), '{}'), ('n', 'nut', 3, NULL, NULL), ('s', 'saw', 20, (9, 9), '[1]');
 INSERT INTO offers VALUES ('b', 4), ('x', 7), ('s', NULL), ('x', 7);
 INSERT INTO links VALUES (1, 1), (1, 2);
@@ -191,3 +192,15 @@ SELECT * FROM parts ORDER BY id;
 UPDATE parts SET cents = cents + 1 FROM offers WHERE offers.code = parts.code;
 UPDATE parts SET (name, active) = (name || '!', cents IN (SELECT 4)) FROM offers WHERE offers.code = parts.code;
 UPDATE parts SET name = name || (SELECT max(cents) FROM offers) FROM offers o WHERE o.code = parts.code RETURNING name;
+-- case: what PostgreSQL rejects stays rejected once its values have moved
+INSERT INTO links VALUES (1, 1) ON CONFLICT (a, b) DO UPDATE SET hits = max(links.hits);
+MERGE INTO links USING offers ON a = cents WHEN MATCHED THEN UPDATE SET hits = max(cents);
+MERGE INTO links USING offers ON a = cents WHEN MATCHED THEN UPDATE SET hits = 1, hits = 2;
+MERGE INTO links USING offers ON a = cents WHEN NOT MATCHED THEN INSERT (a, a) VALUES (1, 2);
+MERGE INTO links USING offers ON a = cents WHEN NOT MATCHED THEN INSERT VALUES (1, max(cents));
+MERGE INTO links USING offers ON a = cents WHEN MATCHED THEN DO NOTHING WHEN MATCHED THEN DELETE;
+INSERT INTO offers VALUES ('z', 1, 2) RETURNING ctid IS NULL;
+-- case: a plain function that has an aggregate's name
+UPDATE links SET hits = bit_or(hits, 4) RETURNING *;
+INSERT INTO links VALUES (1, 1) ON CONFLICT (a, b) DO UPDATE SET hits = bit_or(links.hits, 2) RETURNING *;
+SELECT bit_or(a, b) FROM links ORDER BY b FOR UPDATE;
