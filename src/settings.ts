@@ -20,7 +20,7 @@ export const FIRST_WRITE_SQLSTATE = 'CW001';
 /** The check before a direct read fails with this. Its detail is the oid of a table that the session has written. */
 export const HAS_WRITES_SQLSTATE = 'CW002';
 
-/** Under these a cast to text gives what the journal holds. cow.prints_canonically() tests for them. */
+/** Under these a cast to text gives what the journal holds. */
 export const CANONICAL_TEXT = [
   'DateStyle = ISO',
   'TimeZone = UTC',

@@ -104,13 +104,6 @@ LANGUAGE sql
 RETURN CASE WHEN substr(current_setting('cow.admitted', true), 37) = cow.binding()
             THEN left(current_setting('cow.admitted'), 36) ELSE cow.admit() END::uuid;
 
--- Whether a cast to text gives what the journal holds, without the cost of changing five settings first.
-CREATE OR REPLACE FUNCTION cow.prints_canonically() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN starts_with(current_setting('DateStyle'), 'ISO') AND current_setting('TimeZone') IN ('UTC', 'Etc/UTC')
-  AND current_setting('IntervalStyle') = 'postgres' AND current_setting('extra_float_digits') IN ('1', '2', '3')
-  AND current_setting('bytea_output') = 'hex';
-
 -- An identity column needs no privilege on its sequence, but a view's default would.
 CREATE OR REPLACE FUNCTION cow.next_identity(sequence oid) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Queryable } from '../postgres/index.js';
 import type { Operation } from '../scoring/recording.js';
 
-/** How long a proxy holds what it has seen before it stores it. */
+/** How long a proxy holds what it has seen before it stores it. A batch's statements have names, to be planned once. */
 export const ACTIVITY_BATCH_MILLISECONDS = 100;
 
 /** Gives the proxies time to store what they have seen so far. */
@@ -18,15 +18,16 @@ export interface SeenOperation extends Operation {
 /** Those of a session that has been discarded, or was sealed before they began, are dropped. */
 export async function insertOperations(db: Queryable, operations: readonly SeenOperation[]): Promise<void> {
   if (operations.length === 0) return;
-  await db.query(
-    `INSERT INTO cow.operations (session_id, operation_id, label, started_at, statements, omitted_statements)
+  await db.query({
+    name: 'insert operations',
+    text: `INSERT INTO cow.operations (session_id, operation_id, label, started_at, statements, omitted_statements)
      SELECT seen.*
      FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::timestamptz[], $5::text[], $6::int[])
        AS seen (session_id, operation_id, label, started_at)
      JOIN cow.sessions ON sessions.id = seen.session_id
      WHERE sealed_at IS NULL OR started_at < sealed_at
      FOR KEY SHARE OF sessions`,
-    [
+    values: [
       operations.map((operation) => operation.sessionId),
       operations.map((operation) => operation.id),
       operations.map((operation) => operation.label),
@@ -34,21 +35,22 @@ export async function insertOperations(db: Queryable, operations: readonly SeenO
       operations.map((operation) => JSON.stringify(operation.statements)),
       operations.map((operation) => operation.omittedStatements),
     ],
-  );
+  });
 }
 
 /** Marks sessions as used now. Takes how many more statements each has recorded, and returns their totals. */
 export async function noteActivity(db: Queryable, recorded: ReadonlyMap<string, number>): Promise<Map<string, number>> {
   // In the order of ids, so that the batches of two proxies cannot deadlock.
-  const { rows } = await db.query<{ id: string; total: number }>(
-    `INSERT INTO cow.activity AS activity (session_id, recorded_statements)
+  const { rows } = await db.query<{ id: string; total: number }>({
+    name: 'note activity',
+    text: `INSERT INTO cow.activity AS activity (session_id, recorded_statements)
      SELECT id, statements FROM unnest($1::uuid[], $2::int[]) AS seen (id, statements) JOIN cow.sessions USING (id)
      ORDER BY id FOR KEY SHARE OF sessions
      ON CONFLICT (session_id) DO UPDATE
        SET used_at = now(), recorded_statements = activity.recorded_statements + excluded.recorded_statements
      RETURNING session_id AS id, recorded_statements AS total`,
-    [[...recorded.keys()], [...recorded.values()]],
-  );
+    values: [[...recorded.keys()], [...recorded.values()]],
+  });
   return new Map(rows.map(({ id, total }) => [id, total]));
 }
 

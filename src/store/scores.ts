@@ -43,12 +43,13 @@ export async function findDueScores(db: Queryable, session?: string): Promise<Du
 
 /** The names of the sessions whose score a write in one of these sessions changes. */
 export async function findAffectedSessions(db: Queryable, sessionIds: readonly string[]): Promise<string[]> {
-  const { rows } = await db.query<{ name: string }>(
-    `SELECT name FROM cow.sessions WHERE id = ANY ($1) AND truth IS NOT NULL
+  const { rows } = await db.query<{ name: string }>({
+    name: 'find affected sessions',
+    text: `SELECT name FROM cow.sessions WHERE id = ANY ($1) AND truth IS NOT NULL
      UNION
      SELECT agent.name FROM cow.sessions agent JOIN cow.sessions truth ON truth.name = agent.truth WHERE truth.id = ANY ($1)`,
-    [sessionIds],
-  );
+    values: [sessionIds],
+  });
   return rows.map((row) => row.name);
 }
 

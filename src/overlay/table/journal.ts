@@ -7,12 +7,21 @@ import type { Unit } from '../unit.js';
 import type { Layout } from './layout.js';
 import type { TablePlan } from './table-plan.js';
 
-const SAME_TEXT_EVERYWHERE = /^(smallint|integer|bigint|numeric|boolean|text|character( varying)?|uuid|jsonb?)(\[\])?$/;
+const SAME_TEXT_EVERYWHERE = /^(smallint|integer|bigint|numeric|boolean|text|character( varying)?|uuid|jsonb?)$/;
+
+/** For the types whose text depends on a setting: whether that setting is as good as CANONICAL_TEXT's. */
+const SETTING_TESTS: readonly (readonly [types: RegExp, test: string])[] = [
+  [/^(date|timestamp with(out)? time zone)$/, "starts_with(current_setting('DateStyle'), 'ISO')"],
+  [/^timestamp with time zone$/, "current_setting('TimeZone') IN ('UTC', 'Etc/UTC')"],
+  [/^interval$/, "current_setting('IntervalStyle') = 'postgres'"],
+  [/^(real|double precision)$/, "current_setting('extra_float_digits') IN ('1', '2', '3')"],
+  [/^bytea$/, "current_setting('bytea_output') = 'hex'"],
+];
 
 const COLUMNS = 'session_id, operation_id, label, written_at, transaction_id, shape_id, before, after';
 
 export function addJournal(unit: Unit, { layout, owner }: TablePlan): void {
-  if (dependsOnSettings(layout)) {
+  if (canonicalTest(layout)) {
     unit.function({
       name: layout.name('as_text'),
       parameters: ['anyelement'],
@@ -34,10 +43,11 @@ export function appendToJournal({ layout, shapeId }: TablePlan, command: WriteCo
 
 /** Two expressions: cow$old and cow$new, as far as the command has them. */
 export function journalRows(layout: Layout, command: WriteCommand): string {
+  const test = canonicalTest(layout);
   const text = (row: string, absentOn: WriteCommand): string => {
     if (command === absentOn) return 'NULL';
-    if (!dependsOnSettings(layout)) return casts(layout, row);
-    return `CASE WHEN cow.prints_canonically() THEN ${casts(layout, row)} ELSE ${layout.object('as_text')}(${row}) END`;
+    if (!test) return casts(layout, row);
+    return `CASE WHEN ${test} THEN ${casts(layout, row)} ELSE ${layout.object('as_text')}(${row}) END`;
   };
   return `${text('cow$old', 'INSERT')}, ${text('cow$new', 'DELETE')}`;
 }
@@ -46,6 +56,14 @@ function casts({ root }: Layout, row: string): string {
   return `ARRAY[${root.columns.map(({ name }) => `${row}.${identifier(name)}::text`).join(', ')}]`;
 }
 
-function dependsOnSettings({ root }: Layout): boolean {
-  return root.columns.some(({ typeName, category }) => category !== 'E' && !SAME_TEXT_EVERYWHERE.test(typeName));
+/** A condition under which plain casts do, so that no setting need be changed first. Empty if they always do. */
+function canonicalTest({ root }: Layout): string {
+  const needed = root.columns.flatMap(({ typeName, category }) => {
+    const element = typeName.replace(/\[\]$/, '');
+    if (category === 'E' || SAME_TEXT_EVERYWHERE.test(element)) return [];
+    const own = SETTING_TESTS.filter(([types]) => types.test(element));
+    // Any other type may hold values of these.
+    return own.length > 0 ? own : SETTING_TESTS;
+  });
+  return [...new Set(needed)].map(([, test]) => test).join(' AND ');
 }

@@ -1,0 +1,33 @@
+import { afterAll, expect, test } from 'vitest';
+import { startTestSidecar } from '../support/sidecar.js';
+
+const CANONICAL = {
+  date: '2020-02-03',
+  timestamp: '2020-02-03 04:05:06',
+  timestamptz: '2020-02-03 04:05:06+00',
+  'timestamptz[]': '{"2020-02-03 04:05:06+00"}',
+  interval: '1 day 02:00:00',
+  float8: '0.30000000000000004',
+  bytea: '\\x00ff',
+  tstzrange: '["2020-02-03 04:05:06+00",)',
+};
+const types = Object.keys(CANONICAL);
+
+const sidecar = await startTestSidecar(types.map((type, n) => `CREATE TABLE t${n} (value ${type})`).join(';'), {
+  worker: false,
+});
+afterAll(sidecar.stop);
+
+test.each([
+  "DateStyle = 'SQL, DMY'",
+  "TimeZone = 'Asia/Tokyo'",
+  'IntervalStyle = sql_standard',
+  'extra_float_digits = -3',
+  'bytea_output = escape',
+])('the journal has the same text under %s', async (setting) => {
+  const session = setting.split(' ')[0];
+  const inserts = types.map((type, n) => `INSERT INTO t${n} VALUES ('${CANONICAL[type]}')`);
+  await sidecar.run(session, 'SET TimeZone = UTC', `SET ${setting}`, ...inserts);
+  const { body } = await sidecar.call('GET', `/v1/sessions/${session}/recording`);
+  expect(body.writes.map(({ after }) => after.value)).toEqual(Object.values(CANONICAL));
+});
