@@ -46,11 +46,12 @@ function checkValues(context: Context, { cols, selectStmt, override }: InsertStm
   while (query.larg) query = query.larg;
   const outputs = each(query.targetList, 'ResTarget');
   const width = (rows[0] ?? (outputs.some(starOf) || query.valuesLists ? relation.columns : outputs)).length;
-  // They would go into the hidden columns.
-  if (width > relation.columns.length && !cols)
-    invalid('42601', 'INSERT has more expressions than target columns', {
-      position: context.source.position(firstLocation((rows[0] ?? outputs)[relation.columns.length])),
-    });
+  // It would go into a hidden column.
+  const surplus = cols ? undefined : (rows[0] ?? outputs)[relation.columns.length];
+  if (surplus) {
+    const position = context.source.position(firstLocation(surplus));
+    invalid('42601', 'INSERT has more expressions than target columns', { position });
+  }
   const columns = cols
     ? each(cols, 'ResTarget').map(({ name = '', location }) => columnNamed(context, relation, name, location))
     : relation.columns.slice(0, width);

@@ -13,16 +13,11 @@ import type { Change } from './update.js';
 export function requireNoUnseenRows(
   target: Range,
   command: 'UPDATE' | 'DELETE',
-  statement: Change,
+  { targetList, whereClause, returningClause }: Change,
 ): string | undefined {
   const { relation } = target;
-  if (relation?.kind !== 'table' || !relation.rowSecurity || as(statement.whereClause, 'CurrentOfExpr'))
-    return undefined;
-  const { columns, wholeRow } = usageOf(target, [
-    statement.targetList,
-    statement.whereClause,
-    statement.returningClause,
-  ]);
+  if (relation?.kind !== 'table' || !relation.rowSecurity || as(whereClause, 'CurrentOfExpr')) return undefined;
+  const { columns, wholeRow } = usageOf(target, [targetList, whereClause, returningClause]);
   if (columns.size > 0 || wholeRow) return undefined;
   const refuse = raising({
     code: '0A000',

@@ -132,7 +132,7 @@ function guardStaleValues(lock: RowLock, assignments: readonly Assignment[], ret
   return `, LATERAL (SELECT CASE WHEN ${stale.join(' OR ')} THEN ${raise} END AS ${hidden('guard')}) AS ${hidden('guard')}`;
 }
 
-/** In the subquery that the values move into, the target's columns would win. Here PostgreSQL sees the other tables too. */
+/** A condition that names the values' columns where other tables can claim them. In their subquery the target wins. */
 function rejectAmbiguous(
   { source, tokens }: Context,
   target: Range,
