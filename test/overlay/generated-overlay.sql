@@ -267,34 +267,33 @@ BEGIN
     SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
       WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
     INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
-    IF cow$found <> 'gone' THEN
-      RETURN cow$found;
-    END IF;
-  ELSIF cow$strength <> 'writers' THEN
-    IF cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength) IS NULL THEN END IF;
-  END IF;
-  IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT starts_with(current_setting('transaction_isolation'), 'read')) THEN
-    DECLARE cow$probe "cow_overlay"."issues$1001_changes";
-    BEGIN
-      cow$probe."cow$session" := cow$token; cow$probe."cow$deleted" := true;
-      cow$probe."id" := $1;
-      INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$probe.*) ON CONFLICT DO NOTHING;
-      RAISE SQLSTATE 'CW000';
-    EXCEPTION WHEN SQLSTATE 'CW000' THEN
-    END;
-  END IF;
-  IF cow$strength IN ('no key update', 'update') THEN
-    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
-      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
-    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
-  ELSIF cow$strength = 'share' THEN
-    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
-      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
-    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR SHARE;
   ELSE
-    SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
-      WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
-    INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1;
+    IF cow$strength <> 'writers' THEN
+      IF cow.lock_row(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$strength) IS NULL THEN END IF;
+    END IF;
+    IF cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT starts_with(current_setting('transaction_isolation'), 'read')) THEN
+      DECLARE cow$probe "cow_overlay"."issues$1001_changes";
+      BEGIN
+        cow$probe."cow$session" := cow$token; cow$probe."cow$deleted" := true;
+        cow$probe."id" := $1;
+        INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$probe.*) ON CONFLICT DO NOTHING;
+        RAISE SQLSTATE 'CW000';
+      EXCEPTION WHEN SQLSTATE 'CW000' THEN
+      END;
+    END IF;
+    IF cow$strength IN ('no key update', 'update') THEN
+      SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+        WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+      INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR NO KEY UPDATE;
+    ELSIF cow$strength = 'share' THEN
+      SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+        WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+      INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1 FOR SHARE;
+    ELSE
+      SELECT CASE WHEN "cow$version" = cow$seen THEN 'seen' WHEN "cow$transaction" = pg_current_xact_id() THEN 'own'
+        WHEN "cow$deleted" THEN 'gone' ELSE 'moved' END
+      INTO cow$found FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) $1;
+    END IF;
   END IF;
   IF cow$found = 'gone' THEN
     IF cow.was_rekeyed(hash_record_extended(ROW($1), cow.session_lock_key(cow$token, 1001)), cow$seen) THEN

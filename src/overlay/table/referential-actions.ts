@@ -1,11 +1,9 @@
 import { identifier, literal, textArray } from '../../quote.js';
-import type { Strength } from '../../rewrite/latest-row.js';
-import { RAISE_REKEYED } from '../../rewrite/latest-row.js';
+import { RAISE_REKEYED, type Strength } from '../../rewrite/latest-row.js';
 import { VERSION } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
 import type { ForeignKeyModel, ReferentialAction } from '../model.js';
-import type { Lines, Unit } from '../unit.js';
-import { when } from '../unit.js';
+import { type Lines, type Unit, when } from '../unit.js';
 import { defaultOf } from './defaults.js';
 import { differ, type Layout, shownKey } from './layout.js';
 import { Reference, triggerNames } from './reference.js';

@@ -56,6 +56,20 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
     `INTO cow$found FROM ${changes} AS written WHERE written.${SESSION} = cow$token AND ${thisRow}${locking};`,
   ];
   const keys = positionalKeys(layout.keys.length);
+  const lockKeyAndLook = [
+    ...when("cow$strength <> 'writers'", lockKey(layout, keys)),
+    ...when(
+      `cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT ${IS_READ_COMMITTED})`,
+      ...awaitWriters(layout),
+    ),
+    "IF cow$strength IN ('no key update', 'update') THEN",
+    look(' FOR NO KEY UPDATE'),
+    "ELSIF cow$strength = 'share' THEN",
+    look(' FOR SHARE'),
+    'ELSE',
+    look(''),
+    'END IF;',
+  ];
   unit.function({
     name: layout.name('acquire'),
     parameters: lockParameters(layout),
@@ -71,20 +85,9 @@ export function addAcquireFunction(unit: Unit, plan: TablePlan): void {
       ),
       ...when("cow$strength IN ('no key update', 'update')", evaluate(shareTable(table))),
       "IF cow$strength = 'no key update' AND cow$seen IS NOT NULL THEN",
-      [...look(' FOR NO KEY UPDATE'), ...when("cow$found <> 'gone'", 'RETURN cow$found;')],
-      "ELSIF cow$strength <> 'writers' THEN",
-      [lockKey(layout, keys)],
-      'END IF;',
-      ...when(
-        `cow$strength = 'writers' OR (cow$strength <> 'key share' AND NOT ${IS_READ_COMMITTED})`,
-        ...awaitWriters(layout),
-      ),
-      "IF cow$strength IN ('no key update', 'update') THEN",
       look(' FOR NO KEY UPDATE'),
-      "ELSIF cow$strength = 'share' THEN",
-      look(' FOR SHARE'),
       'ELSE',
-      look(''),
+      lockKeyAndLook,
       'END IF;',
       ...when(
         "cow$found = 'gone'",

@@ -53,7 +53,7 @@ UPDATE documents SET locked = true WHERE team = 2;
 SET ROLE cases_member;
 UPDATE diaries SET entry = 'blank';
 UPDATE documents SET team = 1;
-DELETE FROM documents WHERE true OR false -- as ORMs write it
+DELETE FROM documents WHERE true OR false -- a trailing comment
 ;
 DELETE FROM diaries;
 -- case: forced policies bind the owner
