@@ -9,6 +9,8 @@ SELECT n.oid::bigint::float8 AS oid, nspname AS name,
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'a') AS aggregates,
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'f'
           AND proname IN (SELECT proname FROM pg_proc WHERE prokind = 'a')) AS "namedLikeAggregates",
+  ARRAY(SELECT DISTINCT proname::text FROM pg_proc p WHERE pronamespace = n.oid AND proretset
+          AND NOT EXISTS (SELECT FROM pg_proc WHERE proname = p.proname AND NOT proretset)) AS "setReturning",
   ARRAY(SELECT extname::text FROM pg_extension WHERE extnamespace = n.oid) AS extensions
 FROM pg_namespace n
 WHERE nspname !~ '^pg_(temp|toast)' AND nspname !~ $1

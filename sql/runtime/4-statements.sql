@@ -48,6 +48,29 @@ BEGIN
     WHERE indrelid = relation AND plan #> '{0,Plan,Conflict Arbiter Indexes}' ? relname);
 END $$;
 
+-- MERGE's values get an explicit cast, which allows more than assignment does. Both values here are NULLs that only
+-- carry a type, so the planner runs this once.
+CREATE OR REPLACE FUNCTION cow.require_assignable(value anyelement, target anycompatible, column_name text) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  source_type oid := pg_typeof(value);
+  target_type oid := pg_typeof(target);
+BEGIN
+  -- An array is cast element by element.
+  IF (SELECT bool_and(typcategory = 'A') FROM pg_type WHERE oid IN (source_type, target_type)) THEN
+    SELECT source.typelem, goal.typelem INTO source_type, target_type
+    FROM pg_type source, pg_type goal WHERE source.oid = source_type AND goal.oid = target_type;
+  END IF;
+  -- With no cast of their own, only an explicit one reads a string as another type.
+  IF (SELECT coalesce(castcontext = 'e', source.typcategory = 'S' AND goal.typcategory <> 'S')
+      FROM pg_type source CROSS JOIN pg_type goal LEFT JOIN pg_cast ON (castsource, casttarget) = (source.oid, goal.oid)
+      WHERE source.oid = source_type AND goal.oid = target_type) THEN
+    RAISE datatype_mismatch USING HINT = 'You will need to rewrite or cast the expression.',
+      MESSAGE = format('column "%s" is of type %s but expression is of type %s', column_name, pg_typeof(target), pg_typeof(value));
+  END IF;
+  RETURN true;
+END $$;
+
 CREATE OR REPLACE FUNCTION cow.note_position(cursor_name text, relation oid, key text[], result record) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN

@@ -171,6 +171,7 @@ export interface SchemaModel {
   readonly routines: readonly string[];
   readonly aggregates: readonly string[];
   readonly namedLikeAggregates: readonly string[];
+  readonly setReturning: readonly string[];
   readonly extensions: readonly string[];
 }
 

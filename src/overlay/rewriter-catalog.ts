@@ -60,6 +60,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
     schemas,
     aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
     namedLikeAggregates: new Set(model.schemas.flatMap(({ namedLikeAggregates }) => namedLikeAggregates)),
+    setReturning: new Set(model.schemas.flatMap(({ setReturning }) => setReturning)),
     takingRows: new Set(model.routines.filter(({ takesRows }) => takesRows).map(({ name }) => name)),
     extensions: new Set(model.schemas.flatMap(({ extensions }) => extensions)),
     hiddenCalls,

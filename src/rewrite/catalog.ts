@@ -95,6 +95,8 @@ export interface Catalog {
   readonly aggregates: ReadonlySet<string>;
   /** Those of them that are also the name of a plain function, as PostGIS's st_union is. */
   readonly namedLikeAggregates: ReadonlySet<string>;
+  /** The names under which every function returns a set. */
+  readonly setReturning: ReadonlySet<string>;
   /** The names of the app's routines that have a parameter of a composite type. */
   readonly takingRows: ReadonlySet<string>;
   /** For `operator NAME`, `type NAME` or `aggregate NAME`: a routine that it calls and that needs a twin. */

@@ -3,6 +3,7 @@
 import { identifier, literal } from '../quote.js';
 import type { Overlaid } from './catalog.js';
 import { hiddenKeys, overlay } from './names.js';
+import { raisingIf } from './refusal.js';
 
 /** A condition that is always true. `result` ties it to the rows that the cursor really returns. */
 export function notePosition(cursor: string, relation: Overlaid, row: string, result: string): string {
@@ -17,4 +18,10 @@ export function atPosition(cursor: string, relation: Overlaid, alias: string): s
       return `${identifier(alias)}.${key} = (SELECT cow.position(${literal(cursor)}, ${relation.oid}, ${index + 1}, ${type}))`;
     })
     .join(' AND ');
+}
+
+/** A condition that is true or raises. The noted key outlives its cursor. */
+export function requireOpen(cursor: string): string {
+  const isClosed = `NOT EXISTS (SELECT FROM pg_catalog.pg_cursors WHERE name = ${literal(cursor)})`;
+  return raisingIf(isClosed, { code: '34000', message: `cursor "${cursor}" does not exist` });
 }

@@ -96,3 +96,13 @@ export function certainCallsOverRows(context: Context, tree: unknown): Node[] {
     return over || !context.resolver.catalog.namedLikeAggregates.has(names(funcname).at(-1) ?? '');
   });
 }
+
+/** Whether a tree, outside its subqueries, calls a name that only set-returning functions have. */
+export function returnsSet({ resolver }: Context, tree: unknown): boolean {
+  let found = false;
+  descend(tree, (node) => {
+    found ||= resolver.catalog.setReturning.has(names(as(node, 'FuncCall')?.funcname).at(-1) ?? '');
+    return !('SubLink' in node);
+  });
+  return found;
+}

@@ -1,4 +1,5 @@
 import type { MergeWhenClause } from 'libpg-query';
+import { literal } from '../quote.js';
 import {
   assignedNames,
   assignmentsOf,
@@ -12,9 +13,9 @@ import {
 import type { Column, OverlaidTable } from './catalog.js';
 import type { Context } from './context.js';
 import { DELETES, INSERTS, UPDATES } from './names.js';
-import { each } from './nodes.js';
+import { as, each } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
-import type { Fragment } from './splice.js';
+import { type Fragment, sql } from './splice.js';
 import { lost, type Span } from './tokens.js';
 
 /** One WHEN clause of a MERGE. */
@@ -52,13 +53,23 @@ export function actionOf(context: Context, relation: OverlaidTable, clause: Merg
         const { columns, node, isSubquery } = assignment;
         if (isSubquery) unsupported('assign a subquery to a list of columns in MERGE', 'Join it into the source.');
         const [column = lost()] = columns;
-        action.values.set(column, 'SetToDefault' in node ? (column.default ?? 'NULL') : movedValue(assignment));
+        action.values.set(column, 'SetToDefault' in node ? (column.default ?? 'NULL') : assigned(assignment));
       }
       return { ...action, marker: UPDATES, markerValue: assignedNames(assignments) };
     }
     default:
       return { ...action, marker: clause.commandType === 'CMD_DELETE' ? DELETES : undefined };
   }
+}
+
+/** A bare literal or parameter has no type until it meets its column. */
+function assigned(assignment: Parameters<typeof movedValue>[0]): Fragment {
+  const { node, columns } = assignment;
+  const [column = lost()] = columns;
+  const value = movedValue(assignment);
+  if ('ParamRef' in node || as(node, 'A_Const')?.sval || as(node, 'A_Const')?.isnull) return value;
+  const check = sql`cow.require_assignable(CASE WHEN false THEN ${value} END, NULL::${column.looseType}, ${literal(column.name)})`;
+  return sql`CASE WHEN ${check} THEN ${value} END`;
 }
 
 function insertedValues(
@@ -90,7 +101,7 @@ function insertedValues(
     if ('SetToDefault' in node) continue;
     checkInsertedValue(column, override);
     if (column.identity && override === 'OVERRIDING_USER_VALUE') continue;
-    values.set(column, movedValue({ node, value: source.text(spans[index] ?? lost()), columns: [column] }));
+    values.set(column, assigned({ node, value: source.text(spans[index] ?? lost()), columns: [column] }));
   }
   return values;
 }

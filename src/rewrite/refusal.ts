@@ -21,3 +21,8 @@ export function invalid(code: string, message: string, more: Partial<Refusal> = 
 export function raising({ code, message, hint }: Refusal): string {
   return `cow.raise(${literal(code)}, ${literal(message)}, ${literal(hint ?? null)})`;
 }
+
+/** A condition that is true, or raises if `test` holds. It is evaluated once, before any row. `from` is for the test. */
+export function raisingIf(test: string, refusal: Refusal, from?: string): string {
+  return `(SELECT CASE WHEN ${test} THEN ${raising(refusal)} END IS NULL${from ? ` FROM ${from}` : ''})`;
+}

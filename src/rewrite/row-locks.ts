@@ -7,12 +7,12 @@ import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
-import { certainCallsOverRows, isAggregate } from './function-call.js';
+import { certainCallsOverRows, isAggregate, returnsSet } from './function-call.js';
 import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
 import { hidden } from './names.js';
 import { as, each, findAll, names, partsOf } from './nodes.js';
 import { PinnedFrom } from './pinned-from.js';
-import { invalid, unsupported } from './refusal.js';
+import { invalid, raisingIf, unsupported } from './refusal.js';
 import { clausesOf, type SelectClauses } from './select.js';
 import { type Fragment, list, sql } from './splice.js';
 import { expandStar, starOf } from './stars.js';
@@ -67,7 +67,8 @@ function obstacleToLocking(context: Context, select: SelectStmt): string | undef
   if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') return 'WITH TIES in a cowproxy session';
   const calls = certainCallsOverRows(context, [select.targetList, select.sortClause]);
   if (calls.some((call) => isAggregate(context, call))) return 'aggregate functions';
-  return calls.length > 0 ? 'window functions' : undefined;
+  if (calls.length > 0) return 'window functions';
+  return returnsSet(context, select.targetList) ? 'set-returning functions in the target list' : undefined;
 }
 
 export function rewriteRowLocks(
@@ -110,10 +111,13 @@ export function rewriteRowLocks(
   const notes = [...locks.keys()].flatMap((range) =>
     cursor && range.relation ? notePosition(cursor, range.relation, pinned.row(range), result) : [],
   );
-  const noting = notes.length > 0 ? ` WHERE ${notes.join(' AND ')}` : '';
+  const writable = raisingIf("pg_catalog.current_setting('transaction_read_only')::boolean", {
+    code: '25006',
+    message: `cannot execute SELECT FOR ${[...locks.values()][0]?.strength.toUpperCase()} in a read-only transaction`,
+  });
   source.replace(
     clauses.all,
-    sql`SELECT ${result}.*${clause('into')} FROM ${list([found, ...taking, latest])}${noting}${clause('limit')}${clause('offset')}${clause('fetch')}`,
+    sql`SELECT ${result}.*${clause('into')} FROM ${list([found, ...taking, latest])} WHERE ${[writable, ...notes].join(' AND ')}${clause('limit')}${clause('offset')}${clause('fetch')}`,
   );
 }
 

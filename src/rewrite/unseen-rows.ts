@@ -6,7 +6,7 @@ import { usageOf } from './column-reference.js';
 import type { Range } from './context.js';
 import { overlay } from './names.js';
 import { as } from './nodes.js';
-import { raising } from './refusal.js';
+import { raisingIf } from './refusal.js';
 import type { Change } from './update.js';
 
 /** A condition that is true or raises, if the statement needs one. */
@@ -19,10 +19,10 @@ export function requireNoUnseenRows(
   if (relation?.kind !== 'table' || !relation.rowSecurity || as(whereClause, 'CurrentOfExpr')) return undefined;
   const { columns, wholeRow } = usageOf(target, [targetList, whereClause, returningClause]);
   if (columns.size > 0 || wholeRow) return undefined;
-  const refuse = raising({
+  const refusal = {
     code: '0A000',
     message: `cannot ${command.toLowerCase()} rows of "${relation.name}" that its SELECT policies hide in a cowproxy session`,
     hint: 'Add a WHERE clause that reads a column, and only the visible rows are changed.',
-  });
-  return `(SELECT CASE WHEN ${identifier(command)} THEN ${refuse} END IS NULL FROM ${overlay(relation, 'unseen')})`;
+  };
+  return raisingIf(identifier(command), refusal, overlay(relation, 'unseen'));
 }

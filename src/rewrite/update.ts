@@ -8,12 +8,12 @@ import { changeByKey } from './by-key.js';
 import type { Overlaid, WriteCommand } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
-import { atPosition } from './current-of.js';
+import { atPosition, requireOpen } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
-import { as, descend, findAll, partsOf } from './nodes.js';
+import { as, findAll } from './nodes.js';
 import { invalid, raising } from './refusal.js';
 import { refuseOldAndNew, returning, usesOldOrNew, withTypedRow } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
@@ -77,8 +77,10 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const byKey = outer.hoist ? undefined : changeByKey(context, target, statement, assignments, clauses.where);
   if (byKey || command === 'DELETE') reportCommand(context, outer, command);
   const conditions = [
-    joined && rejectAmbiguous(context, target, body.targetList),
+    joined && rejectAmbiguous(target, assignments),
     requireNoUnseenRows(target, command, statement),
+    // In a routine the name is a variable's, and PL/pgSQL may have given the cursor another.
+    cursor && !context.options.inRoutine ? requireOpen(cursor) : undefined,
     condition && sql`(${withTypedRow(target, body.whereClause, condition)})`,
   ].filter((each) => each !== undefined);
   const head = byKey ?? [
@@ -132,22 +134,13 @@ function guardStaleValues(lock: RowLock, assignments: readonly Assignment[], ret
   return `, LATERAL (SELECT CASE WHEN ${stale.join(' OR ')} THEN ${raise} END AS ${hidden('guard')}) AS ${hidden('guard')}`;
 }
 
-/** A condition that names the values' columns where other tables can claim them. In their subquery the target wins. */
-function rejectAmbiguous(
-  { source, tokens }: Context,
-  target: Range,
-  targetList: Node[] | undefined,
-): Fragment | undefined {
-  const tests: Fragment[] = [];
-  descend(targetList, (node) => {
-    const reference = as(node, 'ColumnRef');
-    const { qualifiers = [], column = '' } = reference ? partsOf(reference) : {};
-    if (qualifiers.length === 0 && target.columns.includes(column)) {
-      const from = tokens.at(reference?.location);
-      tests.push(sql`${source.text({ from, to: from + 1 })} IS NULL`);
-    }
-    return !('SelectStmt' in node);
-  });
+/** In the values' subquery the target's columns would win. This is never evaluated, but sees the other tables too. */
+function rejectAmbiguous(target: Range, assignments: readonly Assignment[]): Fragment | undefined {
+  const tests = assignments
+    .filter(({ node }) => findAll(node, 'ColumnRef').length > 0)
+    .map(({ node, value, isSubquery }) =>
+      withTypedRow(target, node, isSubquery ? sql`EXISTS ${value}` : sql`(${value}) IS NULL`),
+    );
   return tests.length > 0 ? sql`(true OR ${list(tests, ' OR ')})` : undefined;
 }
 

@@ -662,6 +662,9 @@ DECLARE
   cow$revived_at timestamptz;
 BEGIN
   IF TG_ARGV[0] = 'rows' THEN
+    IF num_nonnulls(NEW."cow$key1") > 0 THEN
+      RAISE syntax_error USING MESSAGE = 'INSERT has more expressions than target columns';
+    END IF;
     RETURN "cow_overlay"."issues$1001_write"('INSERT', NULL, cow$new, NULL, pg_trigger_depth(), 'statement');
   END IF;
   IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN

@@ -29,11 +29,20 @@ function onInsert(plan: TablePlan): FunctionSpec {
   const name = layout.name('on_insert');
   const row = `cow$new ${layout.rowType} := ${layout.row(layout.fieldsOf('NEW'))}`;
   const written = callWrite(plan, 'INSERT');
+  // The rewriter cannot count the values of a star.
+  const noSurplus = when(
+    `num_nonnulls(NEW.${layout.keys[0]?.hidden}) > 0`,
+    "RAISE syntax_error USING MESSAGE = 'INSERT has more expressions than target columns';",
+  );
   if (!runsAppCode(layout)) {
     return {
       name,
       declare: [row, ...STORE_VARIABLES],
-      body: [...when("TG_ARGV[0] = 'rows'", `RETURN ${written};`), ...storeInTrigger(plan, 'INSERT'), 'RETURN NEW;'],
+      body: [
+        ...when("TG_ARGV[0] = 'rows'", ...noSurplus, `RETURN ${written};`),
+        ...storeInTrigger(plan, 'INSERT'),
+        'RETURN NEW;',
+      ],
     };
   }
   const readBack = when(
@@ -47,7 +56,7 @@ function onInsert(plan: TablePlan): FunctionSpec {
       `cow$new := ${written};`,
       ...when('cow$new.tableoid IS NULL', 'RETURN NULL;'),
       ...(table.rowSecurity ? readBack : []),
-      ...when("TG_ARGV[0] = 'rows'", 'RETURN cow$new;'),
+      ...when("TG_ARGV[0] = 'rows'", ...noSurplus, 'RETURN cow$new;'),
       `RETURN ROW(${layout.fieldsOf('cow$new').join(', ')})::${layout.object('view')};`,
     ],
   };

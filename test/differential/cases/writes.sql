@@ -192,6 +192,9 @@ SELECT * FROM parts ORDER BY id;
 UPDATE parts SET cents = cents + 1 FROM offers WHERE offers.code = parts.code;
 UPDATE parts SET (name, active) = (name || '!', cents IN (SELECT 4)) FROM offers WHERE offers.code = parts.code;
 UPDATE parts SET name = name || (SELECT max(cents) FROM offers) FROM offers o WHERE o.code = parts.code RETURNING name;
+UPDATE parts SET cents = (SELECT cents + 1) FROM offers WHERE offers.code = parts.code;
+UPDATE parts SET (cents, name) = (SELECT cents, name) FROM offers WHERE offers.code = parts.code;
+UPDATE parts SET doc = to_json(parts), (cents, name) = (SELECT o.cents, name), size = (id, id) FROM offers o WHERE o.code = parts.code RETURNING doc;
 -- case: what PostgreSQL rejects stays rejected once its values have moved
 INSERT INTO links VALUES (1, 1) ON CONFLICT (a, b) DO UPDATE SET hits = max(links.hits);
 MERGE INTO links USING offers ON a = cents WHEN MATCHED THEN UPDATE SET hits = max(cents);
@@ -200,6 +203,29 @@ MERGE INTO links USING offers ON a = cents WHEN NOT MATCHED THEN INSERT (a, a) V
 MERGE INTO links USING offers ON a = cents WHEN NOT MATCHED THEN INSERT VALUES (1, max(cents));
 MERGE INTO links USING offers ON a = cents WHEN MATCHED THEN DO NOTHING WHEN MATCHED THEN DELETE;
 INSERT INTO offers VALUES ('z', 1, 2) RETURNING ctid IS NULL;
+INSERT INTO offers SELECT *, 1 FROM offers RETURNING ctid IS NULL;
+SELECT generate_series(1, a) FROM links FOR UPDATE;
+SELECT ARRAY(SELECT generate_series(1, b)) FROM links ORDER BY b FOR UPDATE;
+-- case: MERGE casts only what an assignment would
+MERGE INTO links USING offers ON false WHEN MATCHED THEN UPDATE SET hits = code;
+MERGE INTO links USING offers ON false WHEN NOT MATCHED THEN INSERT VALUES (cents, true);
+MERGE INTO parts p USING links ON p.id = b WHEN MATCHED THEN UPDATE SET doc = p.code || '';
+MERGE INTO parts p USING links ON p.id = b WHEN MATCHED THEN UPDATE SET name = a, cents = b * 1.5::float8, tags = ARRAY[a], code = p.code, size = (a, b), doc = to_jsonb(a), active = 'no';
+MERGE INTO parts p USING links ON p.id = b WHEN MATCHED THEN UPDATE SET doc = NULL, cents = -1, name = (SELECT max(code) FROM offers);
+-- case: no lock in a read-only transaction
+BEGIN READ ONLY;
+SELECT * FROM links WHERE a = 9 FOR SHARE;
+ROLLBACK;
+BEGIN READ ONLY;
+SELECT * FROM links FOR UPDATE;
+ROLLBACK;
+-- case: WHERE CURRENT OF a closed cursor
+BEGIN;
+DECLARE shut CURSOR FOR SELECT * FROM links ORDER BY b FOR UPDATE;
+FETCH shut;
+CLOSE shut;
+DELETE FROM links WHERE CURRENT OF shut;
+ROLLBACK;
 -- case: a plain function that has an aggregate's name
 UPDATE links SET hits = bit_or(hits, 4) RETURNING *;
 INSERT INTO links VALUES (1, 1) ON CONFLICT (a, b) DO UPDATE SET hits = bit_or(links.hits, 2) RETURNING *;
