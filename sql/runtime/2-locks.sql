@@ -20,7 +20,7 @@ CREATE OR REPLACE FUNCTION cow.own_point() RETURNS double precision
 LANGUAGE sql STABLE
 RETURN pg_current_xact_id()::text::bigint & 16777215;
 
-CREATE OR REPLACE FUNCTION cow.lock_row(hash bigint, strength text) RETURNS void
+CREATE OR REPLACE FUNCTION cow.lock_box(hash bigint, strength text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
   low double precision := CASE WHEN strength IN ('share', 'no key update') THEN 2 ^ 24 ELSE 0 END;
@@ -34,6 +34,37 @@ BEGIN
   -- With ON CONFLICT, PostgreSQL waits before it inserts, so two waiters cannot deadlock on each other.
   INSERT INTO cow.row_locks VALUES (cow.area(hash, low, coalesce(high, 2 ^ 25))) ON CONFLICT DO NOTHING RETURNING ctid INTO STRICT held;
   DELETE FROM cow.row_locks WHERE ctid = held;
+END $$;
+
+-- A box is a quarter of the cost of an UPDATE, so a transaction's first eight locks have a fast path: an exclusive
+-- advisory lock on the hash stands for "no key update". It must not be granted while another has a box in its way, nor
+-- such a box while it is held. So whoever wants the box first shares an advisory lock: on the hash for its first eight,
+-- and on one key of the session for all later ones. "Key share" is in nobody's way here, and takes no part.
+CREATE OR REPLACE FUNCTION cow.lock_row(hash bigint, strength text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  later_rows bigint := hashtextextended(current_setting('cow.token'), 1);
+  tally text := concat(current_setting('cow.locked_rows', true), '|');
+BEGIN
+  IF strength <> 'key share' AND length(tally) <= 8 THEN
+    -- This also makes the lock table's entry, so nothing below can fail and leave later_rows locked.
+    IF pg_advisory_xact_lock_shared(hash) IS NULL OR set_config('cow.locked_rows', tally, true) IS NULL THEN END IF;
+    -- One expression, because a cancel request can strike between statements.
+    IF (CASE WHEN strength <> 'no key update' OR NOT pg_try_advisory_lock(later_rows) THEN false
+             WHEN pg_try_advisory_xact_lock(hash) THEN pg_advisory_unlock(later_rows)
+             ELSE NOT pg_advisory_unlock(later_rows) END) THEN
+      RETURN;
+    END IF;
+  ELSIF strength <> 'key share' THEN
+    -- It is only ever held for a moment, which NOWAIT must not take for a locked row.
+    WHILE NOT pg_try_advisory_xact_lock_shared(later_rows) LOOP
+      PERFORM pg_sleep(0.001);
+    END LOOP;
+    IF NOT (CASE WHEN pg_try_advisory_lock_shared(hash) THEN pg_advisory_unlock_shared(hash) ELSE false END) THEN
+      PERFORM pg_advisory_xact_lock_shared(hash);
+    END IF;
+  END IF;
+  IF cow.lock_box(hash, strength) IS NULL THEN END IF;
 END $$;
 
 -- Under REPEATABLE READ, a foreign key check cannot see a child that was added, or a parent that was removed, after

@@ -12,6 +12,7 @@ beforeAll(async () => {
     CREATE TABLE orders (id integer PRIMARY KEY, stock_id integer REFERENCES stock);
     CREATE TABLE lines (id integer PRIMARY KEY, stock_id integer REFERENCES stock ON DELETE CASCADE);
     CREATE TABLE tallies (n integer);
+    CREATE TABLE bins AS SELECT generate_series(1, 400) AS id;
     CREATE TABLE seats (position integer UNIQUE DEFERRABLE);
     CREATE TABLE bookings (during int4range, EXCLUDE USING gist (during WITH &&));
     CREATE TABLE logs (day integer, n integer) PARTITION BY LIST (day);
@@ -126,6 +127,42 @@ test.each([
   // Rows that the session has written are locked in another way than production's.
   expectSame(await overlap(first, second, { history: 'UPDATE stock SET units = units; UPDATE tallies SET n = n' }));
 });
+
+/** A transaction's first few rows are locked in another way than its later ones. */
+const FILL = (ids) => `SELECT FROM bins WHERE id BETWEEN ${ids} FOR NO KEY UPDATE;`;
+const LATE_WAITER = { prelude: `BEGIN; ${FILL('21 AND 40')}` };
+
+test.each(STRENGTHS.flatMap((held) => STRENGTHS.map((wanted) => [held, wanted])))(
+  '%s against %s, in a transaction that has locked many rows',
+  async (held, wanted) => {
+    const [first, second] = [lock(held), `${lock(wanted)} NOWAIT`];
+    expectSame(await overlap(`${FILL('1 AND 20')} ${first}`, second));
+    expectSame(await overlap(first, second, LATE_WAITER));
+    expectSame(await overlap(`${FILL('1 AND 20')} ${first}`, second, LATE_WAITER));
+  },
+);
+
+test.each([
+  ['a late update waits for an early one', ADD, ADD, LATE_WAITER],
+  ['an early update waits for a late one', `${FILL('1 AND 20')} ${ADD}`, ADD, {}],
+  ['many locks hold up no other row', FILL('1 AND 20'), ADD, {}],
+  ['a holder can strengthen its lock past a waiter', lock('SHARE'), ADD, { end: `${ADD}; ${REMOVE}; COMMIT` }],
+  ['also as a late one', lock('NO KEY UPDATE'), ADD, { end: `${FILL('1 AND 20')} ${REMOVE}; COMMIT` }],
+  ['a savepoint gives a lock back', `SAVEPOINT s; ${ADD}; ROLLBACK TO s`, ADD, {}],
+  ['but not one from before it', `${lock('SHARE')}; SAVEPOINT s; ${ADD}; ROLLBACK TO s`, ADD, {}],
+])('%s', async (_name, first, second, options) => expectSame(await overlap(first, second, options)));
+
+test('locking more rows takes no more of the lock table that production shares', () =>
+  using(databases.proxy, { 'cow.session': 'many-locks' }, async (client) => {
+    const slots = () => value(client, 'SELECT count(DISTINCT objid) FROM pg_locks WHERE pid = pg_backend_pid()');
+    await client.query(`BEGIN; ${FILL('1 AND 20')}`);
+    const before = Number(await slots());
+    await client.query(FILL('1 AND 400'));
+    expect(Number(await slots())).toBe(before);
+    expect(before).toBeLessThan(16);
+    await client.query('ROLLBACK');
+    expect(await slots()).toBe('0');
+  }));
 
 test.each([
   ['an update', ADD, ADD],
