@@ -395,7 +395,7 @@ CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_c_insert_1004" AFTER INSERT ON "
 FOR EACH ROW WHEN (cow.in_phase('after row')) EXECUTE FUNCTION "cow_overlay"."issues$1001_check_1004"();
 
 CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_c_update_1004" AFTER UPDATE ON "cow_overlay"."issues$1001_stage"
-FOR EACH ROW WHEN (cow.in_phase('after row') AND record_image_ne(ROW(OLD."parent_id"), ROW(NEW."parent_id"))) EXECUTE FUNCTION "cow_overlay"."issues$1001_check_1004"();
+FOR EACH ROW WHEN (cow.in_phase('after row') AND ROW(OLD."parent_id") IS DISTINCT FROM ROW(NEW."parent_id")) EXECUTE FUNCTION "cow_overlay"."issues$1001_check_1004"();
 
 CREATE FUNCTION "cow_overlay"."issues$1001_action_1004"() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "public", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
@@ -446,7 +446,7 @@ CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_a_delete_1004" AFTER DELETE ON "
 FOR EACH ROW WHEN (cow.in_phase('after row')) EXECUTE FUNCTION "cow_overlay"."issues$1001_action_1004"();
 
 CREATE CONSTRAINT TRIGGER "RI_ConstraintTrigger_a_update_1004" AFTER UPDATE ON "cow_overlay"."issues$1001_stage"
-FOR EACH ROW WHEN (cow.in_phase('after row') AND record_image_ne(ROW(OLD."id"), ROW(NEW."id"))) EXECUTE FUNCTION "cow_overlay"."issues$1001_action_1004"();
+FOR EACH ROW WHEN (cow.in_phase('after row') AND ROW(OLD."id") IS DISTINCT FROM ROW(NEW."id")) EXECUTE FUNCTION "cow_overlay"."issues$1001_action_1004"();
 
 CREATE FUNCTION "cow_overlay"."issues$1001_store"(cow$command text, cow$old "cow_overlay"."issues$1001_rows", cow$new "cow_overlay"."issues$1001_rows", cow$assigned text[], cow$level integer, cow$arbiters oid[]) RETURNS "cow_overlay"."issues$1001_rows"
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
@@ -499,7 +499,7 @@ BEGIN
     BEGIN
       IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
         IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
-        IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
+        IF ROW(cow$old."id") IS DISTINCT FROM ROW(cow$new."id") THEN
           IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
         END IF;
         IF record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")) THEN
@@ -527,7 +527,7 @@ BEGIN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
     END;
     INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
-    IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
+    IF ROW(cow$old."parent_id", cow$old."id") IS DISTINCT FROM ROW(cow$new."parent_id", cow$new."id") THEN
       PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'UPDATE', cow$assigned, ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
     END IF;
     RETURN cow$new;
@@ -559,7 +559,7 @@ DECLARE
   cow$staged record;
 BEGIN
   IF cow$command <> 'DELETE' THEN
-    IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+    IF cow$new."id" IS NULL OR cow$new."title" IS NULL THEN
       IF num_nulls(cow$new."id") = 1 THEN
         PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
       END IF;
@@ -667,7 +667,7 @@ BEGIN
     END IF;
     RETURN "cow_overlay"."issues$1001_write"('INSERT', NULL, cow$new, NULL, pg_trigger_depth(), 'statement');
   END IF;
-  IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+  IF cow$new."id" IS NULL OR cow$new."title" IS NULL THEN
     IF num_nulls(cow$new."id") = 1 THEN
       PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
     END IF;
@@ -712,7 +712,7 @@ BEGIN
     IF 'parent_id' <> ALL (NEW."cow$update") THEN cow$new."parent_id" := cow$old."parent_id"; END IF;
   END IF;
   IF NEW."cow$update" IS NOT NULL THEN
-    IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+    IF cow$new."id" IS NULL OR cow$new."title" IS NULL THEN
       IF num_nulls(cow$new."id") = 1 THEN
         PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
       END IF;
@@ -725,7 +725,7 @@ BEGIN
     BEGIN
       IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
         IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
-        IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
+        IF ROW(cow$old."id") IS DISTINCT FROM ROW(cow$new."id") THEN
           IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
         END IF;
         IF record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")) THEN
@@ -753,7 +753,7 @@ BEGIN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
     END;
     INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
-    IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
+    IF ROW(cow$old."parent_id", cow$old."id") IS DISTINCT FROM ROW(cow$new."parent_id", cow$new."id") THEN
       PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'UPDATE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
     END IF;
     RETURN cow$new;
@@ -852,7 +852,7 @@ BEGIN
     PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'DELETE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL));
     RETURN NEW;
   END IF;
-  IF NOT ROW(cow$new."id", cow$new."title") IS NOT NULL THEN
+  IF cow$new."id" IS NULL OR cow$new."title" IS NULL THEN
     IF num_nulls(cow$new."id") = 1 THEN
       PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
     END IF;
@@ -865,7 +865,7 @@ BEGIN
   BEGIN
     IF record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) THEN
       IF "cow_overlay"."issues$1001_acquire"(cow$old."id", cow$old."cow$version", 'update', 'wait') IS NULL THEN END IF;
-      IF record_image_ne(ROW(cow$old."id"), ROW(cow$new."id")) THEN
+      IF ROW(cow$old."id") IS DISTINCT FROM ROW(cow$new."id") THEN
         IF "cow_overlay"."issues$1001_index_1002"(cow$new, true) IS NULL THEN END IF;
       END IF;
       IF record_image_ne(ROW(cow$old."title"), ROW(cow$new."title")) THEN
@@ -893,7 +893,7 @@ BEGIN
     INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id");
   END;
   INSERT INTO "cow_overlay"."issues$1001_journal" VALUES (cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]);
-  IF record_image_ne(ROW(cow$old."parent_id", cow$old."id"), ROW(cow$new."parent_id", cow$new."id")) THEN
+  IF ROW(cow$old."parent_id", cow$old."id") IS DISTINCT FROM ROW(cow$new."parent_id", cow$new."id") THEN
     PERFORM cow.enqueue(pg_trigger_depth(), 'after row', 'issues$1001_fire', 'UPDATE', NEW."cow$update", ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text]));
   END IF;
   RETURN NEW;

@@ -25,6 +25,8 @@ export const SURROGATE = hidden('surrogate');
 /** A row of production is known by its place, and by its xmin in case the place is used again. */
 export const SURROGATE_OF_BASE_ROW = 'hashtidextended(ctid, xmin::text::bigint)';
 
+const EQUAL_ONLY_IF_IDENTICAL = ['smallint', 'integer', 'bigint', 'uuid'];
+
 export interface Key {
   /** In the changes table. */
   readonly column: string;
@@ -124,6 +126,16 @@ export class Layout {
     return this.keys.map((key, index) => `${left(key, index)} ${key.operator} ${right(key, index)}`).join(' AND ');
   }
 
+  /** Compares bytes, so it works for any type and sees 1.0 and 1.00 as different, as PostgreSQL does here. */
+  differ(columns: readonly string[], left: string, right: string): string {
+    const fields = (row: string): string =>
+      `ROW(${columns.map((column) => `${row}.${identifier(column)}`).join(', ')})`;
+    // The operator is cheaper, since it forms no rows.
+    return columns.every((column) => EQUAL_ONLY_IF_IDENTICAL.includes(this.column(column).type))
+      ? `${fields(left)} IS DISTINCT FROM ${fields(right)}`
+      : `record_image_ne(${fields(left)}, ${fields(right)})`;
+  }
+
   /** Evaluates one of the table's own expressions on a row. */
   evaluate(expression: string, row: string): string {
     const alias = identifier(this.table.name);
@@ -142,12 +154,6 @@ export class Layout {
 /** An expression for `Key (a, b)=(1, 2)`. */
 export function shownKey(names: readonly string[], values: readonly string[]): string {
   return `${literal(`(${names.join(', ')})=(`)} || ${values.map((value) => `cow.shown(${value})`).join(" || ', ' || ")} || ')'`;
-}
-
-/** Compares bytes, so it works for any type and sees 1.0 and 1.00 as different, as PostgreSQL does here. */
-export function differ(columns: readonly string[], left: string, right: string): string {
-  const image = (row: string): string => `ROW(${columns.map((column) => `${row}.${identifier(column)}`).join(', ')})`;
-  return `record_image_ne(${image(left)}, ${image(right)})`;
 }
 
 export function typed({ type, collation }: ColumnModel): string {

@@ -1,7 +1,7 @@
 import { literal } from '../../quote.js';
 import type { ForeignKeyModel } from '../model.js';
 import { type Unit, when } from '../unit.js';
-import { differ, shownKey } from './layout.js';
+import { shownKey } from './layout.js';
 import { Reference, triggerNames } from './reference.js';
 import { addConstraintTrigger } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -59,6 +59,6 @@ export function addReferenceCheck(unit: Unit, plan: TablePlan, key: ForeignKeyMo
     'UPDATE',
     key,
     call,
-    differ(reference.columns('child'), 'OLD', 'NEW'),
+    layout.differ(reference.columns('child'), 'OLD', 'NEW'),
   );
 }

@@ -5,7 +5,7 @@ import { raising } from '../../rewrite/refusal.js';
 import type { ForeignKeyModel, ReferentialAction } from '../model.js';
 import { type Lines, type Unit, when } from '../unit.js';
 import { defaultOf } from './defaults.js';
-import { differ, type Layout, shownKey } from './layout.js';
+import { type Layout, shownKey } from './layout.js';
 import { Reference, triggerNames } from './reference.js';
 import { addConstraintTrigger, commandsWithTriggers } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -46,7 +46,7 @@ export function addReferentialActions(unit: Unit, plan: TablePlan, key: ForeignK
   ] as const) {
     // Only the check of NO ACTION can be deferred.
     const timing = action === 'a' ? key : { deferrable: false, deferred: false };
-    const condition = event === 'UPDATE' ? differ(reference.columns('parent'), 'OLD', 'NEW') : undefined;
+    const condition = event === 'UPDATE' ? layout.differ(reference.columns('parent'), 'OLD', 'NEW') : undefined;
     addConstraintTrigger(
       unit,
       layout,

@@ -8,7 +8,7 @@ import { addTwinTrigger, deferral } from '../trigger-twin.js';
 import { ALWAYS, type Lines, type Unit, when, whenAny } from '../unit.js';
 import { COMMANDS } from './commands.js';
 import { journalRows } from './journal.js';
-import { differ, type Layout, typed } from './layout.js';
+import { type Layout, typed } from './layout.js';
 import type { TablePlan } from './table-plan.js';
 import { constrainingIndexes, reasonsToCheck } from './unique.js';
 
@@ -42,8 +42,8 @@ function reasonsToQueue(plan: TablePlan, command: WriteCommand): string[] {
   const deferrable = constrainingIndexes(plan.table).filter((index) => index.deferrable);
   return [
     ...(hasTriggers(plan, 'after row', command) ? [ALWAYS] : []),
-    ...(columns.length > 0 ? [command === 'UPDATE' ? differ(columns, 'cow$old', 'cow$new') : ALWAYS] : []),
-    ...reasonsToCheck(deferrable, command),
+    ...(columns.length > 0 ? [command === 'UPDATE' ? plan.layout.differ(columns, 'cow$old', 'cow$new') : ALWAYS] : []),
+    ...reasonsToCheck(plan.layout, deferrable, command),
   ];
 }
 

@@ -134,7 +134,7 @@ export function storeUpdate(plan: TablePlan, outputs: readonly Output[]): Lines 
     'EXIT stored;',
   );
   // One test spares the common update all of those behind it.
-  const touchesIndex = reasonsToCheck(constrainingIndexes(table), 'UPDATE');
+  const touchesIndex = reasonsToCheck(layout, constrainingIndexes(table), 'UPDATE');
   return [
     STAMP_AFTER_OLD,
     '<<stored>>',
@@ -167,7 +167,10 @@ function checkIndexes({ layout, table }: TablePlan, command: WriteCommand, known
   return constrainingIndexes(table)
     .filter(({ deferrable }) => !deferrable)
     .flatMap((index) =>
-      whenAny(given(known, reasonsToCheck([index], command)), evaluate(clashOf(layout, index, 'cow$new', true))),
+      whenAny(
+        given(known, reasonsToCheck(layout, [index], command)),
+        evaluate(clashOf(layout, index, 'cow$new', true)),
+      ),
     );
 }
 
@@ -190,7 +193,10 @@ function upgradeLock({ layout, table }: TablePlan, known: readonly string[]): Li
   const referable = table.indexes.filter(
     ({ unique, predicate, keys }) => unique && !predicate && keys.every(({ column }) => column),
   );
-  return whenAny(given(known, reasonsToCheck(referable, 'UPDATE')), evaluate(layout.acquire('cow$old', 'update')));
+  return whenAny(
+    given(known, reasonsToCheck(layout, referable, 'UPDATE')),
+    evaluate(layout.acquire('cow$old', 'update')),
+  );
 }
 
 function given(known: readonly string[], conditions: readonly string[]): readonly string[] {

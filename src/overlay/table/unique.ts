@@ -4,7 +4,7 @@ import { identifier } from '../../quote.js';
 import type { WriteCommand } from '../../rewrite/catalog.js';
 import type { IndexKeyModel, IndexModel, RelationModel } from '../model.js';
 import { ALWAYS, type Lines, type Unit, when } from '../unit.js';
-import { CURRENT_SESSION, differ, type Layout, shownKey } from './layout.js';
+import { CURRENT_SESSION, type Layout, shownKey } from './layout.js';
 import { isSettledByIndex } from './storage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 
@@ -13,12 +13,12 @@ export function constrainingIndexes({ indexes }: RelationModel): IndexModel[] {
 }
 
 /** Conditions on cow$old and cow$new, of which one holds if the write may have broken one of the indexes. */
-export function reasonsToCheck(indexes: readonly IndexModel[], command: WriteCommand): string[] {
+export function reasonsToCheck(layout: Layout, indexes: readonly IndexModel[], command: WriteCommand): string[] {
   if (command === 'DELETE' || indexes.length === 0) return [];
   const keys = indexes.flatMap((index) => index.keys);
   const columns = keys.flatMap(({ column }) => column ?? []);
   const isComputed = columns.length < keys.length || indexes.some(({ predicate }) => predicate);
-  return [command === 'INSERT' || isComputed ? ALWAYS : differ([...new Set(columns)], 'cow$old', 'cow$new')];
+  return [command === 'INSERT' || isComputed ? ALWAYS : layout.differ([...new Set(columns)], 'cow$old', 'cow$new')];
 }
 
 /** A call that finds another row in the way of `row`, and returns it or raises. */

@@ -1,7 +1,7 @@
 // `write` takes one row through all that PostgreSQL does before it stores it, with the caller's rights.
 
 import { identifier, literal } from '../../quote.js';
-import { type Lines, type Unit, when } from '../unit.js';
+import { type Lines, type Unit, when, whenAny } from '../unit.js';
 import { byCommand, writeParameters } from './commands.js';
 import type { Layout } from './layout.js';
 import { enforce, rejectRow } from './policies.js';
@@ -79,8 +79,8 @@ export function checkNotNull(layout: Layout): Lines {
   const { table } = layout;
   const required = table.columns.filter(({ notNull }) => notNull).map(({ name }) => name);
   const field = (name: string): string => `cow$new.${identifier(name)}`;
-  return when(
-    `NOT ROW(${required.map(field).join(', ')}) IS NOT NULL`,
+  return whenAny(
+    required.map((name) => `${field(name)} IS NULL`),
     ...required.flatMap((name) => {
       const message = `null value in column "${name}" of relation "${table.name}" violates not-null constraint`;
       // IS NULL would also hold for a composite value whose fields are all NULL.
