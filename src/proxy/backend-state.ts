@@ -31,6 +31,12 @@ const TEMPORARY_NAMES =
   'SELECT relname FROM pg_catalog.pg_class WHERE relnamespace OPERATOR(pg_catalog.=) pg_catalog.pg_my_temp_schema()';
 
 /**
+ * The overlay's nested statements need more memory than glibc keeps between them, so each would fault its pages in
+ * anew. Once a process has freed a large block, glibc keeps twice as much (see M_MMAP_THRESHOLD in mallopt(3)).
+ */
+const KEEP_FREED_MEMORY = "pg_catalog.octet_length(pg_catalog.repeat(pg_catalog.repeat(' ', 1024), 1024))";
+
+/**
  * The backend's settings and temporary relations. They are never simulated: whatever may change them puts them in
  * doubt, and the backend is asked before the next statement is planned.
  */
@@ -65,7 +71,7 @@ export class BackendState {
     const calls = this.clientSettings.map(literal).map((name) => {
       return `pg_catalog.set_config(${name}, coalesce(pg_catalog.current_setting(${name}, true), ''), false)`;
     });
-    this.pipeline.runOwn(`SELECT ${calls.join(', ')}`, 'proxy');
+    this.pipeline.runOwn(`SELECT ${[...calls, KEEP_FREED_MEMORY].join(', ')}`, 'proxy');
   }
 
   /** A step is about to be executed. */
