@@ -73,7 +73,9 @@ RETURN coalesce(nullif(left(current_setting('cow.labelling', true), 36), ''),
 
 CREATE OR REPLACE FUNCTION cow.binding() RETURNS text
 LANGUAGE sql STABLE
-RETURN concat(current_setting('cow.token'), current_setting('cow.labelling', true), current_setting('cow.session', true));
+RETURN current_setting('cow.token')
+  || coalesce(current_setting('cow.labelling', true), '')
+  || coalesce(current_setting('cow.session', true), '');
 
 CREATE OR REPLACE FUNCTION cow.label() RETURNS text
 LANGUAGE sql STABLE
@@ -85,10 +87,12 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   token uuid := current_setting('cow.token');
   operation text;
+  binding text;
 BEGIN
   -- Sealing and discarding take this lock exclusively.
   IF pg_advisory_xact_lock_shared(cow.session_lock_key(token, 0)) IS NULL THEN END IF;
-  SELECT left(set_config('cow.admitted', cow.operation_id() || cow.binding(), true), 36) INTO operation FROM cow.sessions
+  SELECT set_config('cow.admitted_operation', cow.operation_id()::text, true), set_config('cow.admitted_binding', cow.binding(), true)
+  INTO operation, binding FROM cow.sessions
   WHERE id = token AND sealed_at IS NULL AND outdated IS NULL AND coalesce(current_setting('cow.session', true), '') IN ('', name);
   IF NOT FOUND THEN
     PERFORM cow.refuse_write(token);
@@ -98,11 +102,11 @@ BEGIN
   RETURN operation;
 END $$;
 
--- Every journal row asks. cow.admitted holds the operation's id, and the binding under which the transaction last wrote.
+-- Every journal row asks.
 CREATE OR REPLACE FUNCTION cow.admitted_operation() RETURNS uuid
 LANGUAGE sql
-RETURN CASE WHEN substr(current_setting('cow.admitted', true), 37) = cow.binding()
-            THEN left(current_setting('cow.admitted'), 36) ELSE cow.admit() END::uuid;
+RETURN CASE WHEN current_setting('cow.admitted_binding', true) = cow.binding()
+            THEN current_setting('cow.admitted_operation') ELSE cow.admit() END::uuid;
 
 -- An identity column needs no privilege on its sequence, but a view's default would.
 CREATE OR REPLACE FUNCTION cow.next_identity(sequence oid) RETURNS bigint
