@@ -71,6 +71,7 @@ LANGUAGE sql STABLE
 RETURN coalesce(nullif(left(current_setting('cow.labelling', true), 36), ''),
                 encode(xid8send(pg_current_xact_id()) || timestamptz_send(now()), 'hex'))::uuid;
 
+-- concat() would look up its arguments' output functions for every row.
 CREATE OR REPLACE FUNCTION cow.binding() RETURNS text
 LANGUAGE sql STABLE
 RETURN current_setting('cow.token')
@@ -102,7 +103,7 @@ BEGIN
   RETURN operation;
 END $$;
 
--- Every journal row asks.
+-- Every journal row asks. The two settings are from the transaction's last admission, and end with it.
 CREATE OR REPLACE FUNCTION cow.admitted_operation() RETURNS uuid
 LANGUAGE sql
 RETURN CASE WHEN current_setting('cow.admitted_binding', true) = cow.binding()

@@ -126,7 +126,7 @@ export class Layout {
     return this.keys.map((key, index) => `${left(key, index)} ${key.operator} ${right(key, index)}`).join(' AND ');
   }
 
-  /** Compares bytes, so it works for any type and sees 1.0 and 1.00 as different, as PostgreSQL does here. */
+  /** Whether the bytes differ. It works for any type, and sees 1.0 and 1.00 as different, as PostgreSQL does here. */
   differ(columns: readonly string[], left: string, right: string): string {
     const fields = (row: string): string =>
       `ROW(${columns.map((column) => `${row}.${identifier(column)}`).join(', ')})`;
