@@ -77,6 +77,17 @@ BEGIN
   RETURN set_config('cow.cursor_' || md5(cursor_name || ' ' || relation), key::text, true) IS NOT NULL;
 END $$;
 
+-- Moving by no rows tells whether the cursor is on one, even if it cannot scroll, and fails if it is closed.
+CREATE OR REPLACE FUNCTION cow.require_positioned(portal refcursor) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  MOVE FORWARD 0 FROM portal;
+  IF NOT FOUND THEN
+    RAISE invalid_cursor_state USING MESSAGE = format('cursor "%s" is not positioned on a row', portal);
+  END IF;
+  RETURN true;
+END $$;
+
 -- One part of the key of a cursor's current row, in the type of `example`.
 CREATE OR REPLACE FUNCTION cow.position(cursor_name text, relation oid, part integer, example anyelement) RETURNS anyelement
 LANGUAGE plpgsql STABLE AS $$
@@ -86,7 +97,7 @@ BEGIN
   IF key IS NULL THEN
     RAISE feature_not_supported USING
       MESSAGE = format('cannot tell the current row of cursor "%s" in a cowproxy session', cursor_name),
-      HINT = 'Declare the cursor FOR UPDATE, and fetch a row first.';
+      HINT = 'Declare the cursor FOR UPDATE.';
   END IF;
   RETURN key[part];
 END $$;

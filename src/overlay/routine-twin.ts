@@ -29,7 +29,9 @@ export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
   );
   const resolver = new Resolver(catalog, { searchPath: ownPath ?? guess, role: routine.owner, temporary: [] });
   const isSql = routine.language === 'sql';
-  const body = isSql ? rewriteSqlBody(sqlBodyOf(routine), resolver) : rewritePlpgsql(routine.source, resolver);
+  const body = isSql
+    ? rewriteSqlBody(sqlBodyOf(routine), resolver)
+    : rewritePlpgsql(routine.source, resolver, routine.arguments);
 
   const guessed = [...resolver.unqualified].filter(({ kind }) => kind !== 'shared');
   const ambiguous = guessed.filter(

@@ -38,6 +38,8 @@ export const TOP_LEVEL: Scope = { ctes: new Set(), ranges: [] };
 export interface Options {
   /** Statements of a routine may name relations that exist only when it runs. */
   readonly inRoutine?: boolean;
+  /** Names that are a PL/pgSQL variable's, which holds the cursor's real name. */
+  readonly cursorVariables?: ReadonlySet<string>;
   /** For the twin of a view whose owner is exempt from row-level security. */
   readonly bypassRowSecurity?: boolean;
   /** For the twin of an updatable view, which passes the hidden columns of its table on. */

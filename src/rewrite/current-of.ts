@@ -2,8 +2,8 @@
 
 import { identifier, literal } from '../quote.js';
 import type { Overlaid } from './catalog.js';
-import { hiddenKeys, overlay } from './names.js';
-import { raisingIf } from './refusal.js';
+import type { Context } from './context.js';
+import { hidden, hiddenKeys, overlay } from './names.js';
 
 /** A condition that is always true. `result` ties it to the rows that the cursor really returns. */
 export function notePosition(cursor: string, relation: Overlaid, row: string, result: string): string {
@@ -20,8 +20,11 @@ export function atPosition(cursor: string, relation: Overlaid, alias: string): s
     .join(' AND ');
 }
 
-/** A condition that is true or raises. The noted key outlives its cursor. */
-export function requireOpen(cursor: string): string {
-  const isClosed = `NOT EXISTS (SELECT FROM pg_catalog.pg_cursors WHERE name = ${literal(cursor)})`;
-  return raisingIf(isClosed, { code: '34000', message: `cursor "${cursor}" does not exist` });
+/**
+ * A FROM item that has one row or raises, because the noted key outlives the cursor's stay on its row. In WHERE, a
+ * variable's name could clash with a column's.
+ */
+export function requirePositioned({ options }: Context, cursor: string): string {
+  const portal = options.cursorVariables?.has(cursor) ? identifier(cursor) : literal(cursor);
+  return `(SELECT WHERE cow.require_positioned(${portal})) AS ${hidden('cursor')}`;
 }

@@ -33,6 +33,11 @@ export function* embeddedSql(tokens: Tokens): Generator<Embedded> {
   }
 }
 
+/** The names that a body or a list of parameters declares with that type. */
+export function refcursorsIn(tokens: Tokens): string[] {
+  return tokens.list.flatMap((_, index) => (tokens.word(index + 1) === 'refcursor' ? tokens.word(index) : []));
+}
+
 /** The words that open a control structure, and the word that ends its header. */
 const HEADERS = new Map([
   ['if', 'then'],

@@ -3,7 +3,7 @@
 import { Context, type Options } from './context.js';
 import { effectsOfNode, settingsSetBy } from './effects.js';
 import type { Refusal } from './plan.js';
-import { type Embedded, embeddedSql } from './plpgsql.js';
+import { type Embedded, embeddedSql, refcursorsIn } from './plpgsql.js';
 import { Refused, raising } from './refusal.js';
 import type { Resolver } from './resolver.js';
 import { Source } from './splice.js';
@@ -19,11 +19,14 @@ export class Body {
   /** A part that cannot run in a session raises when it is reached, and the rest of the routine still works. */
   readonly refusals: Refusal[] = [];
 
-  constructor(private readonly resolver: Resolver) {}
+  constructor(
+    private readonly resolver: Resolver,
+    private readonly cursorVariables: ReadonlySet<string> = new Set(),
+  ) {}
 
   statement(text: string, refused: (raise: string) => string, cursor?: string): string {
     try {
-      const context = new Context(text, this.resolver, { inRoutine: true });
+      const context = new Context(text, this.resolver, { inRoutine: true, cursorVariables: this.cursorVariables });
       for (const { stmt } of parse(text)) {
         if (!stmt) continue;
         rewriteStatement(context, stmt, cursor);
@@ -64,11 +67,13 @@ export function rewriteSqlBody(text: string, resolver: Resolver): Body {
   return body;
 }
 
-export function rewritePlpgsql(text: string, resolver: Resolver): Body {
-  const body = new Body(resolver);
+export function rewritePlpgsql(text: string, resolver: Resolver, parameters = ''): Body {
   const source = new Source(text);
-  for (const embedded of embeddedSql(source.tokens))
-    source.replace(embedded.span, rewriteEmbedded(body, source, embedded));
+  const parts = [...embeddedSql(source.tokens)];
+  const opened = parts.flatMap((part) => (part.kind === 'query' && part.cursor) || []);
+  const declared = [new Source(parameters).tokens, source.tokens].flatMap(refcursorsIn);
+  const body = new Body(resolver, new Set([...opened, ...declared]));
+  for (const embedded of parts) source.replace(embedded.span, rewriteEmbedded(body, source, embedded));
   body.text = source.render().sql;
   return body;
 }

@@ -8,7 +8,7 @@ import { changeByKey } from './by-key.js';
 import type { Overlaid, WriteCommand } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
-import { atPosition, requireOpen } from './current-of.js';
+import { atPosition, requirePositioned } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
 import { RowLock, recheck, standIn } from './latest-row.js';
@@ -79,14 +79,15 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const conditions = [
     joined && rejectAmbiguous(target, assignments),
     requireNoUnseenRows(target, command, statement),
-    // In a routine the name is a variable's, and PL/pgSQL may have given the cursor another.
-    cursor && !context.options.inRoutine ? requireOpen(cursor) : undefined,
     condition && sql`(${withTypedRow(target, body.whereClause, condition)})`,
   ].filter((each) => each !== undefined);
+  const from = [joined && source.text(joined), cursor && requirePositioned(context, cursor)].filter(
+    (each) => each !== undefined,
+  );
   const head = byKey ?? [
     `UPDATE ${overlay(relation, 'rows')} AS ${identifier(target.alias)} SET `,
     lockedSetList(context, target, relation, assignments, cursor ? undefined : condition, body),
-    joined ? sql` FROM ${source.text(joined)}` : '',
+    from.length > 0 ? sql` FROM ${list(from)}` : '',
     conditions.length > 0 ? sql` WHERE ${list(conditions, ' AND ')}` : '',
   ];
   source.replace(whole, [

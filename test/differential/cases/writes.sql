@@ -20,6 +20,10 @@ BEGIN
   RETURN NEW;
 END $$;
 CREATE TRIGGER add_offer INSTEAD OF INSERT ON offer_totals FOR EACH ROW EXECUTE FUNCTION add_offer();
+CREATE FUNCTION hit_link(link refcursor) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE links SET hits = hits + 1 WHERE CURRENT OF link;
+END $$;
 CREATE FUNCTION bit_or(integer, integer) RETURNS integer LANGUAGE sql RETURN $1 | $2;
 INSERT INTO parts (code, name, cents, size, doc) VALUES ('b', 'bolt', 2, (1, 2), '{}'), ('n', 'nut', 3, NULL, NULL), ('s', 'saw', 20, (9, 9), '[1]');
 INSERT INTO offers VALUES ('b', 4), ('x', 7), ('s', NULL), ('x', 7);
@@ -226,6 +230,58 @@ FETCH shut;
 CLOSE shut;
 DELETE FROM links WHERE CURRENT OF shut;
 ROLLBACK;
+-- case: WHERE CURRENT OF a cursor that is on no row
+BEGIN;
+DECLARE spent CURSOR FOR SELECT * FROM links ORDER BY b FOR UPDATE;
+SAVEPOINT unfetched;
+UPDATE links SET hits = 1 WHERE CURRENT OF spent;
+ROLLBACK TO unfetched;
+FETCH 2 FROM spent;
+DELETE FROM links USING ranks WHERE CURRENT OF spent RETURNING links.*;
+FETCH spent;
+UPDATE links SET hits = 2 WHERE CURRENT OF spent;
+ROLLBACK;
+-- case: WHERE CURRENT OF a routine's cursor that is on no row
+DO $$
+DECLARE
+  links refcursor;
+BEGIN
+  OPEN links FOR SELECT 1 FROM links ORDER BY b FOR UPDATE;
+  MOVE links;
+  UPDATE links SET hits = 1 WHERE CURRENT OF links;
+END $$;
+DO $$
+DECLARE
+  spent CURSOR FOR SELECT * FROM links ORDER BY b FOR UPDATE;
+BEGIN
+  OPEN spent;
+  MOVE FORWARD 3 FROM spent;
+  UPDATE links SET hits = 2 WHERE CURRENT OF spent;
+END $$;
+DO $$
+DECLARE
+  shut refcursor;
+BEGIN
+  OPEN shut FOR SELECT * FROM links ORDER BY b FOR UPDATE;
+  MOVE shut;
+  CLOSE shut;
+  DELETE FROM links WHERE CURRENT OF shut;
+END $$;
+-- case: WHERE CURRENT OF a parameter
+DO $$
+DECLARE
+  link refcursor;
+BEGIN
+  OPEN link FOR SELECT * FROM links ORDER BY b FOR UPDATE;
+  MOVE link;
+  PERFORM hit_link(link);
+END $$;
+-- case: WHERE CURRENT OF the client's cursor in a routine
+BEGIN;
+DECLARE outside CURSOR FOR SELECT * FROM links ORDER BY b FOR UPDATE;
+FETCH outside;
+DO $$ BEGIN UPDATE links SET hits = 3 WHERE CURRENT OF outside; END $$;
+COMMIT;
 -- case: a plain function that has an aggregate's name
 UPDATE links SET hits = bit_or(hits, 4) RETURNING *;
 INSERT INTO links VALUES (1, 1) ON CONFLICT (a, b) DO UPDATE SET hits = bit_or(links.hits, 2) RETURNING *;
