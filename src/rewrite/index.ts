@@ -21,6 +21,12 @@ export async function loadParser(): Promise<void> {
   await loadModule();
 }
 
+/** The first parse makes V8 compile the grammar, for up to a second of CPU. No client should have to share in that. */
+export async function warmParser(): Promise<void> {
+  await loadParser();
+  parse('SELECT a FROM b WHERE c = $1');
+}
+
 /** The statements of a simple query. `offset` counts characters. Text that does not parse comes back whole. */
 export function splitStatements(text: string): { text: string; offset: number }[] {
   const whole = [{ text, offset: 0 }];

@@ -8,6 +8,7 @@ import {
   type RunningProxy,
   startProxy,
 } from '../proxy/index.js';
+import { warmParser } from '../rewrite/index.js';
 import { BindingDirectory } from '../store/index.js';
 import { BoundaryRecorder } from '../worker/index.js';
 import { DEFAULT_METRIC_SESSIONS } from './defaults.js';
@@ -34,6 +35,7 @@ export function startSidecar(options: SidecarOptions): Promise<Sidecar> {
   const { logger, limits, metricSessions = DEFAULT_METRIC_SESSIONS } = options;
   return assemble(async (defer) => {
     requireSafeApi(options);
+    await warmParser();
     const { upstream, db, threads, close: closeScoring } = await startScoring(options);
     defer(closeScoring);
     // A pool of the proxy's own, so that requests which wait for a lock cannot hold up a client.
