@@ -6,7 +6,8 @@ SELECT nspname AS schema, proname AS name, lanname AS language, prokind = 'p' AS
   EXISTS (SELECT FROM pg_type WHERE oid = ANY (proargtypes) AND typtype = 'c') AS "takesRows",
   pg_get_function_result(p.oid) AS result,
   concat_ws(' ', CASE provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' END, CASE WHEN proisstrict THEN 'STRICT' END,
-            'COST ' || procost, 'ROWS ' || nullif(prorows, 0)) AS traits,
+            'ROWS ' || nullif(prorows, 0)) AS traits,
+  provolatile = 'v' AS "isVolatile", procost AS cost,
   coalesce(proconfig, '{}') AS settings,
   prosrc AS source, pg_get_function_sqlbody(p.oid) AS "standardBody",
   ARRAY(SELECT CASE WHEN grantee <> 0 THEN pg_get_userbyid(grantee)::text END

@@ -121,7 +121,8 @@ BEGIN
   END IF;
 END $$;
 
--- The app's advisory locks: the same functions, on keys that are mixed with the session.
+-- The app's advisory locks: the same functions, on keys that are mixed with the session. In a WHERE clause, their cost
+-- puts them after the condition that hides the rows which the session has replaced.
 DO $$
 DECLARE
   builtin record;
@@ -133,7 +134,7 @@ BEGIN
     WHERE pronamespace = 'pg_catalog'::regnamespace AND proname ~ '^pg_(try_)?advisory_' AND pronargs > 0
   LOOP
     EXECUTE format($sql$
-      CREATE OR REPLACE FUNCTION cow.%1$I(%2$s) RETURNS %3$s LANGUAGE plpgsql STRICT AS $body$
+      CREATE OR REPLACE FUNCTION cow.%1$I(%2$s) RETURNS %3$s LANGUAGE plpgsql STRICT COST 1e7 AS $body$
       BEGIN
         %5$s pg_catalog.%1$I(pg_catalog.hashtextextended(pg_catalog.concat_ws(' ', pg_catalog.current_setting('cow.token'), %4$s), 0));
       END $body$ $sql$,

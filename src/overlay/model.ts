@@ -153,6 +153,8 @@ export interface RoutineModel extends QualifiedName {
   readonly takesRows: boolean;
   readonly result: string | null;
   readonly traits: string;
+  readonly isVolatile: boolean;
+  readonly cost: number;
   readonly settings: readonly string[];
   readonly source: string;
   /** BEGIN ATOMIC or RETURN. */

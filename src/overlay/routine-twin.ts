@@ -8,6 +8,7 @@ import { Resolver } from '../rewrite/resolver.js';
 import { type Body, rewritePlpgsql, rewriteSqlBody } from '../rewrite/routine-body.js';
 import { Source } from '../rewrite/splice.js';
 import type { Model, RoutineModel, SchemaModel } from './model.js';
+import { DEARER_THAN_A_PROBE } from './table/merged.js';
 import { twinKey, Unit } from './unit.js';
 
 export interface Twin {
@@ -92,8 +93,11 @@ export function twinUnit(twins: readonly Twin[], schema: SchemaModel, model: Mod
       // A search path is a list, which the catalog holds already quoted.
       return `SET ${identifier(key)} = ${key === 'search_path' && value !== '""' ? value : literal(value === '""' ? '' : value)}`;
     });
+    const signature = `${target}(${routine.arguments})`;
     unit.add([
-      `CREATE ${routine.isProcedure ? 'PROCEDURE' : 'FUNCTION'} ${target}(${routine.arguments})${routine.isProcedure ? '' : ` RETURNS ${routine.result} ${routine.traits}`}`,
+      routine.isProcedure
+        ? `CREATE PROCEDURE ${signature}`
+        : `CREATE FUNCTION ${signature} RETURNS ${routine.result} ${routine.traits} COST ${costOf(routine, model)}`,
       [`LANGUAGE ${routine.language}`, routine.isDefiner && 'SECURITY DEFINER', ...settings].filter(Boolean).join(' '),
       `AS ${dollarQuoted(source)}`,
     ]);
@@ -101,4 +105,14 @@ export function twinUnit(twins: readonly Twin[], schema: SchemaModel, model: Mod
     unit.restrict(`${qualified({ schema: unit.schema, name })}(${routine.argumentTypes})`, routine.executors, owner);
   }
   return unit;
+}
+
+/**
+ * A row's conditions are tested from the cheapest up, and one of them hides the rows that the session has replaced. A
+ * function that may write has to come after that one.
+ */
+function costOf({ cost, isVolatile, isTrigger }: RoutineModel, { relations }: Model): number {
+  if (!isVolatile || isTrigger) return cost;
+  const mostProbes = [...relations.values()].reduce((most, { leaves }) => Math.max(most, leaves.length), 1);
+  return cost + mostProbes * DEARER_THAN_A_PROBE;
 }

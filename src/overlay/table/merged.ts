@@ -14,6 +14,9 @@ const BASE = hidden('base');
 /** Moves a changes table's ctids out of the way of the base table's: a negative block number wraps round to a huge one. */
 export const SESSION_CTID = "replace(ctid::text, '(', '(-1')::tid";
 
+/** As a function's COST: about five times what the planner reckons for one probe of one changes table. */
+export const DEARER_THAN_A_PROBE = 20_000;
+
 /** The same rows, tuned for what a statement does with them. `rows` adds the hidden columns, for writes. */
 export const VARIANTS = {
   view: { keepsOrder: true, mayHash: true },
