@@ -11,6 +11,7 @@ SELECT n.oid::bigint::float8 AS oid, nspname AS name,
           AND proname IN (SELECT proname FROM pg_proc WHERE prokind = 'a')) AS "namedLikeAggregates",
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc p WHERE pronamespace = n.oid AND proretset
           AND NOT EXISTS (SELECT FROM pg_proc WHERE proname = p.proname AND NOT proretset)) AS "setReturning",
+  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND provolatile = 'v') AS volatile,
   ARRAY(SELECT extname::text FROM pg_extension WHERE extnamespace = n.oid) AS extensions
 FROM pg_namespace n
 WHERE nspname !~ '^pg_(temp|toast)' AND nspname !~ $1

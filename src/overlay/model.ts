@@ -174,6 +174,7 @@ export interface SchemaModel {
   readonly aggregates: readonly string[];
   readonly namedLikeAggregates: readonly string[];
   readonly setReturning: readonly string[];
+  readonly volatile: readonly string[];
   readonly extensions: readonly string[];
 }
 

@@ -61,6 +61,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
     aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
     namedLikeAggregates: new Set(model.schemas.flatMap(({ namedLikeAggregates }) => namedLikeAggregates)),
     setReturning: new Set(model.schemas.flatMap(({ setReturning }) => setReturning)),
+    volatile: new Set(model.schemas.flatMap(({ volatile }) => volatile)),
     takingRows: new Set(model.routines.filter(({ takesRows }) => takesRows).map(({ name }) => name)),
     extensions: new Set(model.schemas.flatMap(({ extensions }) => extensions)),
     hiddenCalls,

@@ -8,6 +8,7 @@ import { certainCallsOverRows, isAggregate } from './function-call.js';
 import { as, each, findAll, firstLocation } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import { type Fragment, sql } from './splice.js';
+import { starOf } from './stars.js';
 import { lost, type Span } from './tokens.js';
 
 export interface Assignment {
@@ -44,8 +45,12 @@ export function assignmentsOf(
     });
     if (!multiple) return [assignment([0], { from: item.from, to: value.from - 1 }, targets[0]?.val, value)];
     const row = as(multiple.source, 'RowExpr');
-    if (!row) return [assignment([...targets.keys()], tokens.inside(item.from), multiple.source, value)];
-    const values = tokens.split(tokens.inside(tokens.find(value, '(')));
+    const all = assignment([...targets.keys()], tokens.inside(item.from), multiple.source, value);
+    if (!row) return [all];
+    const fields = tokens.inside(tokens.find(value, '('));
+    // Only PostgreSQL can count a star's values.
+    if (row.args?.some((val) => starOf({ val }))) return [{ ...all, value: sql`(SELECT ${source.text(fields)})` }];
+    const values = tokens.split(fields);
     if (values.length !== targets.length) invalid('42601', 'number of columns does not match number of values');
     return tokens
       .split(tokens.inside(item.from))

@@ -97,6 +97,8 @@ export interface Catalog {
   readonly namedLikeAggregates: ReadonlySet<string>;
   /** The names under which every function returns a set. */
   readonly setReturning: ReadonlySet<string>;
+  /** The names under which some function is volatile. */
+  readonly volatile: ReadonlySet<string>;
   /** The names of the app's routines that have a parameter of a composite type. */
   readonly takingRows: ReadonlySet<string>;
   /** For `operator NAME`, `type NAME` or `aggregate NAME`: a routine that it calls and that needs a twin. */

@@ -22,6 +22,10 @@ export function rangeOf(qualifiers: readonly string[], ranges: readonly Range[])
   return ranges.find((range) => range.name === name && (!schema || range.relation?.schema === schema));
 }
 
+export function isColumnOf({ columns }: Range, name: string): boolean {
+  return columns.includes(name) || SYSTEM_COLUMNS.includes(name);
+}
+
 /** `u.total` can mean `total(u)`, and then there is no room for the twin's schema. */
 function refuseTwinInDisguise(context: Context, name: string): void {
   const kind = context.resolver.routine(undefined, name)?.routine.kind ?? 'shared';

@@ -19,6 +19,8 @@ export interface Range {
   readonly nullable: boolean;
   /** It has the hidden columns, which `*` must not show. */
   wide: boolean;
+  /** Its whole row has the relation's own type. */
+  typed?: boolean;
   /** The view to read, if the statement takes only a few of its rows. */
   few?: 'page' | 'lookup' | undefined;
 }
@@ -27,6 +29,8 @@ export interface Scope {
   readonly ctes: ReadonlySet<string>;
   /** Innermost first. */
   readonly ranges: readonly Range[];
+  /** The names of the query's outputs, which ORDER BY and GROUP BY may use. */
+  readonly outputs?: readonly string[];
   /** Inside a CTE: adds another CTE before it, since a write can only be a CTE of the top level. */
   readonly hoist?: (cte: Fragment) => void;
   /** For the query of a cursor: its name. */

@@ -6,6 +6,7 @@ import type { Context, Range, Scope } from './context.js';
 import { overlay } from './names.js';
 import { as, findAll, names } from './nodes.js';
 import { unsupported } from './refusal.js';
+import { refuseJoinsOfHiddenColumns } from './whole-rows.js';
 
 /** The ranges of a FROM clause, left to right. */
 export function rangesOf(context: Context, items: readonly Node[] | undefined, scope: Scope): Range[] {
@@ -51,19 +52,21 @@ function nameOfSubqueryOrFunction(node: Node): string {
   return alias?.aliasname ?? names(call?.funcname).at(-1) ?? '';
 }
 
-/** Points each table at the overlay that offers what `statement` asks of it. */
-export function rewriteRanges(context: Context, ranges: readonly Range[], statement: unknown): void {
+/** Points each table at the overlay that offers what `statement` asks of it. Pinned rows do not keep their type. */
+export function rewriteRanges(context: Context, ranges: readonly Range[], statement: unknown, pinned = false): void {
   for (const range of ranges) {
     const { relation } = range;
     if (!relation) continue;
     const usage = usageOf(range, statement);
     const unfiltered = Boolean(context.options.bypassRowSecurity) && relation.kind === 'table' && relation.rowSecurity;
     range.wide ||= unfiltered || (usage.systemColumns && relation.keyCount > 0);
+    range.typed = usage.wholeRow && !range.wide && !pinned;
     let replacement = overlay(relation, range.few ?? 'view');
     if (range.wide) replacement = overlay(relation, unfiltered ? 'all' : 'rows');
-    else if (usage.wholeRow) replacement = `${overlay(relation, 'typed')}(NULL::${qualified(relation)})`;
+    else if (range.typed) replacement = `${overlay(relation, 'typed')}(NULL::${qualified(relation)})`;
     replaceTable(context, range, replacement);
   }
+  refuseJoinsOfHiddenColumns(ranges, statement);
 }
 
 export function replaceTable(context: Context, range: Range, replacement: string): void {

@@ -3,7 +3,7 @@ import { qualified } from '../quote.js';
 import { spanOfReference } from './column-reference.js';
 import type { Context } from './context.js';
 import { CONTROL_SCHEMA, twinSchema } from './names.js';
-import { as, descend, each, names, stringConstant } from './nodes.js';
+import { as, descend, each, findAll, names, stringConstant } from './nodes.js';
 import { unsupported } from './refusal.js';
 import { checkSetting } from './set.js';
 
@@ -105,4 +105,8 @@ export function returnsSet({ resolver }: Context, tree: unknown): boolean {
     return !('SubLink' in node);
   });
   return found;
+}
+
+export function callsVolatile({ resolver }: Context, tree: unknown): boolean {
+  return findAll(tree, 'FuncCall').some(({ funcname }) => resolver.catalog.volatile.has(names(funcname).at(-1) ?? ''));
 }

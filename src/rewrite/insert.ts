@@ -5,9 +5,9 @@ import type { Context, Scope } from './context.js';
 import { replaceTable, tableRange, within } from './from-clause.js';
 import { overlay, SYSTEM_COLUMNS } from './names.js';
 import { as, each, findAll, firstLocation, partsOf } from './nodes.js';
-import { rewriteOnConflict } from './on-conflict.js';
+import { excluded, rewriteOnConflict } from './on-conflict.js';
 import { invalid, unsupported } from './refusal.js';
-import { returning } from './returning.js';
+import { returning, versionsOf } from './returning.js';
 import { starOf } from './stars.js';
 import { lost } from './tokens.js';
 import { isLeftToTriggers } from './update.js';
@@ -18,9 +18,14 @@ export function rewriteInsert(context: Context, statement: InsertStmt, outer: Sc
   const scope = visitWith(context, statement.withClause, outer);
   const target = tableRange(context, table, context.writable(table));
   visit(context, statement.selectStmt, scope);
-  const { infer: _, ...action } = onConflictClause ?? {};
-  visit(context, [statement.cols, action, returningClause], within(scope, [target]));
   const { relation } = target;
+  const references = findAll(returningClause, 'ColumnRef');
+  const returnsSystemColumn = references.some((use) => SYSTEM_COLUMNS.includes(partsOf(use).column ?? ''));
+  target.wide = Boolean(relation?.keyCount) && (returnsSystemColumn || onConflictClause !== undefined);
+  const { infer: _, ...action } = onConflictClause ?? {};
+  visit(context, action, within(scope, [target, excluded(target)]));
+  const versions = versionsOf(context, returningClause, [target]);
+  visit(context, [statement.cols, returningClause], within(scope, [target, ...versions]));
   if (!relation) return;
 
   if (!isLeftToTriggers(relation, 'INSERT')) checkValues(context, statement, relation);
@@ -28,8 +33,6 @@ export function rewriteInsert(context: Context, statement: InsertStmt, outer: Sc
     rewriteOnConflict(context, statement, target, outer);
     return;
   }
-  const references = findAll(returningClause, 'ColumnRef');
-  target.wide = relation.keyCount > 0 && references.some((use) => SYSTEM_COLUMNS.includes(partsOf(use).column ?? ''));
   const readsBack = relation.kind === 'table' && relation.rowSecurity && references.length > 0;
   replaceTable(context, target, overlay(relation, target.wide ? 'rows' : readsBack ? 'visible' : 'view'));
   if (!returningClause) return;

@@ -1,7 +1,7 @@
 // After waiting for a row's lock, PostgreSQL evaluates the statement again on the row's latest version. The rewritten
 // statement does the same: it takes the lock, and shadows the table's alias with the version that the lock returned.
 
-import { identifier, literal, qualified } from '../quote.js';
+import { identifier, literal } from '../quote.js';
 import type { Overlaid } from './catalog.js';
 import type { Usage } from './column-reference.js';
 import type { Range } from './context.js';
@@ -73,21 +73,21 @@ export class RowLock {
   }
 }
 
+export function unchanged(locks: readonly RowLock[]): string {
+  return locks.map((lock) => lock.is('seen')).join(' AND ');
+}
+
 /** True if every lock holds the version that was seen, or a newer one that still meets the condition. */
 export function recheck(locks: readonly RowLock[], condition: Fragment | undefined): Fragment {
-  const unchanged = locks.map((lock) => lock.is('seen')).join(' AND ');
   const held = locks.map((lock) => `(${lock.is('seen')} OR ${lock.is('moved')})`).join(' AND ');
-  return condition ? sql`CASE WHEN ${unchanged} THEN true WHEN ${held} THEN ${condition} END` : held;
+  return condition ? sql`CASE WHEN ${unchanged(locks)} THEN true WHEN ${held} THEN ${condition} END` : held;
 }
 
 /** A FROM item of one row that takes the place of `range`. It has only the columns in use, as privileges demand. */
 export function standIn(range: Range, usage: Usage, read: (column: string) => string): string {
-  const alias = identifier(range.alias);
-  if (usage.wholeRow && range.relation) {
-    const values = range.columns.map((column) => read(identifier(column)));
-    return `CAST(ROW(${values.join(', ')}) AS ${qualified(range.relation)}) AS ${alias}`;
-  }
-  const inOrder = new Set([...range.columns.filter((column) => usage.columns.has(column)), ...usage.columns]);
-  const columns = [...inOrder].map(identifier).map((column) => `${read(column)} AS ${column}`);
-  return `(SELECT ${columns.join(', ')}) AS ${alias}`;
+  const used = range.columns.filter((column) => usage.wholeRow || usage.columns.has(column));
+  const columns = [...new Set([...used, ...usage.columns])]
+    .map(identifier)
+    .map((column) => `${read(column)} AS ${column}`);
+  return `(SELECT ${columns.join(', ')}) AS ${identifier(range.alias)}`;
 }

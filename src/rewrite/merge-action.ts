@@ -16,6 +16,7 @@ import { DELETES, INSERTS, UPDATES } from './names.js';
 import { as, each } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import { type Fragment, sql } from './splice.js';
+import { starOf } from './stars.js';
 import { lost, type Span } from './tokens.js';
 
 /** One WHEN clause of a MERGE. */
@@ -84,6 +85,7 @@ function insertedValues(
   if (targets.some(({ indirection }) => indirection)) {
     unsupported('insert into a subscript or field in MERGE', 'Insert the whole column.');
   }
+  if (nodes.some((val) => starOf({ val }))) unsupported('expand * in the VALUES of MERGE', 'List the columns.');
   const columns = targetList
     ? targets.map(({ name = '', location }) => columnNamed(context, relation, name, location))
     : relation.columns.slice(0, nodes.length);

@@ -21,7 +21,7 @@ import { reportCommand, visit, visitWith } from './visit.js';
 const SINK = hidden('sink');
 const TARGET = hidden('target');
 const HAS_SOURCE = hidden('has_source');
-const STRENGTH = hidden('strength');
+const CHOICE = hidden('choice');
 const MATCH = hidden('match');
 const TWICE = raising({
   code: '21000',
@@ -35,9 +35,10 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const scope = visitWith(context, withClause, outer);
   const target = tableRange(context, table, context.writable(table));
   const sources = rangesOf(context, sourceItems, scope);
-  rewriteRanges(context, sources, body);
-  visit(context, body, within(scope, [target, ...sources]));
   const { relation } = target;
+  target.wide = relation !== undefined;
+  rewriteRanges(context, sources, body, relation !== undefined);
+  visit(context, body, within(scope, [target, ...sources]));
   if (!relation) return;
   if (relation.kind !== 'table') unsupported('MERGE into a view', 'Merge into the table behind it.');
   refuseOldAndNew(context, body.returningClause, [target, ...sources], 'MERGE');
@@ -49,7 +50,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const whens = each(body.mergeWhenClauses, 'MergeWhenClause');
   rejectUnreachable(whens);
   const actions = whens.map((clause, index) => actionOf(context, relation, clause, parts.whens[index] ?? lost()));
-  const pinned = new PinnedFrom(context, sources);
+  const pinned = new PinnedFrom(context, sources, body);
   const seen = `(${pinned.alias}.${TARGET})`;
   const lock = new RowLock(relation, seen, context.nextSerial());
   const sourceRow = pinned.replay(sourceItems);
@@ -61,7 +62,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
         ? targetRow
         : sourceRow;
 
-  const found = sql`(${join(context, target, pinned, actions, parts)} OFFSET 0) AS ${pinned.alias}`;
+  const found = pinned.from(sql`${join(context, target, pinned, actions, parts)} OFFSET 0`);
   const hasSource = `${pinned.alias}.${HAS_SOURCE}`;
   const stillJoins = sql`EXISTS (SELECT FROM ${visibleRows('MERGE_WHEN_MATCHED')} WHERE ${source.text(parts.on)})`;
   const match = list(
@@ -77,14 +78,19 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
 
   const columns = relation.columns.filter((column) => actions.some(({ values }) => values.has(column)));
   const markers = [INSERTS, UPDATES, DELETES].filter((marker) => actions.some((action) => action.marker === marker));
-  const branches = actions.map((action) => {
+  const choice = `${pinned.alias}.${CHOICE}`;
+  const branches = actions.map((action, index) => {
     const outputs = [
       ...markers.map((marker) =>
         marker === action.marker ? action.markerValue : `NULL::${marker === UPDATES ? 'text[]' : 'boolean'}`,
       ),
       ...columns.map((column) => sql`CAST(${action.values.get(column) ?? 'NULL'} AS ${column.looseType})`),
     ];
-    const applies = sql`CASE WHEN ${MATCH}.${MATCH} = ${literal(action.kind ?? '')} THEN ${action.condition} END`;
+    // The join has tested the conditions already, which may be volatile.
+    const holds = hasTarget(action)
+      ? sql`CASE WHEN ${lock.is('seen')} THEN ${choice} = ${String(index)} ELSE ${action.condition} END`
+      : action.condition;
+    const applies = sql`CASE WHEN ${MATCH}.${MATCH} = ${literal(action.kind ?? '')} THEN ${holds} END`;
     return sql`SELECT ${list(outputs)} FROM ${visibleRows(action.kind)} WHERE ${applies}`;
   });
   const latest = `CASE WHEN ${lock.is('moved')} THEN ${lock.latestRow} ELSE ${seen} END`;
@@ -96,7 +102,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
 
   source.replace(whole, [
     sql`UPDATE ${overlay(relation, 'sink')} AS ${SINK} SET ${list(setList)}`,
-    sql` FROM ${found}, ${lock.take(`${pinned.alias}.${STRENGTH}`, 'wait')}, ${match}`,
+    sql` FROM ${found}, ${lock.take(strengthOf(choice, actions), 'wait')}, ${match}`,
     returningOfMerge(context, statement, parts.returning, target, sources, pinned),
   ]);
 }
@@ -115,7 +121,19 @@ function partsOfMerge({ tokens }: Context, whole: Span): Parts {
   return { using: { from: using.from, to: from - 1 }, on: { from, to }, whens: tokens.split(when, 'when'), returning };
 }
 
-/** The join, with the lock that each row needs: PostgreSQL locks only rows that an action is going to change. */
+function hasTarget({ kind }: Action): boolean {
+  return kind !== 'MERGE_WHEN_NOT_MATCHED_BY_TARGET';
+}
+
+/** PostgreSQL locks only rows that an action is going to change. */
+function strengthOf(choice: string, actions: readonly Action[]): string {
+  const strengths = actions.map(({ marker }) =>
+    marker ? literal(marker === DELETES ? 'update' : 'no key update') : 'NULL',
+  );
+  return `(ARRAY[${strengths.join(', ')}]::text[])[${choice} + 1]`;
+}
+
+/** The join, with the index of the action that each row of the target calls for. */
 function join(
   { source }: Context,
   target: Range,
@@ -124,18 +142,17 @@ function join(
   parts: Parts,
 ): Fragment {
   const alias = identifier(target.alias);
-  const strengths = actions.flatMap(({ kind, condition, marker }) => {
-    const strength = marker ? literal(marker === DELETES ? 'update' : 'no key update') : 'NULL';
+  const choices = actions.flatMap(({ kind, condition }, index) => {
     if (kind === 'MERGE_WHEN_MATCHED')
-      return [sql`WHEN ${HAS_SOURCE}.${HAS_SOURCE} AND (${condition}) THEN ${strength}`];
+      return [sql`WHEN ${HAS_SOURCE}.${HAS_SOURCE} AND (${condition}) THEN ${String(index)}`];
     if (kind !== 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE') return [];
     const holds = sql`(SELECT ${condition} FROM (SELECT ${alias}.*) AS ${alias})`;
-    return [sql`WHEN ${HAS_SOURCE}.${HAS_SOURCE} IS NULL AND ${holds} THEN ${strength}`];
+    return [sql`WHEN ${HAS_SOURCE}.${HAS_SOURCE} IS NULL AND ${holds} THEN ${String(index)}`];
   });
   const type = actions.some(({ kind }) => kind === 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE') ? 'FULL' : 'LEFT';
   return [
     `SELECT ${pinned.columns.join(', ')}, ${HAS_SOURCE}.${HAS_SOURCE}, COALESCE(${alias}.*) AS ${TARGET}, `,
-    sql`CASE WHEN ${alias}.tableoid IS NULL THEN NULL ${list(strengths, ' ')} END AS ${STRENGTH}`,
+    sql`CASE WHEN ${alias}.tableoid IS NULL THEN NULL::integer ${list(choices, ' ')} END AS ${CHOICE}`,
     sql` FROM (${source.text(parts.using)} CROSS JOIN (SELECT true AS ${HAS_SOURCE}) AS ${HAS_SOURCE})`,
     sql` ${type} JOIN ${overlay(target.relation ?? lost(), 'rows')} AS ${alias} ON ${source.text(parts.on)}, ${list(pinned.captures)}`,
   ];
@@ -159,10 +176,14 @@ function returningOfMerge(
     const star = starOf(item);
     if (!star) {
       const row = standIn(target, usageOf(target, { ResTarget: item }), written);
-      return sql`(SELECT ${text} FROM ${pinned.replay([sourceRelation])}, ${row})`;
+      return sql`(SELECT ${text} FROM ${row} LEFT JOIN ${pinned.replay([sourceRelation])} ON true)`;
     }
     return rangesUnder(star, [...sources, target])
-      .flatMap((range) => (range === target ? range.columns.map(identifier).map(written) : `${pinned.row(range)}.*`))
+      .flatMap((range) => {
+        const columns = range.columns.map(identifier);
+        if (range === target) return columns.map(written);
+        return (range.relation ? columns : ['*']).map((column) => `${pinned.row(range)}.${column}`);
+      })
       .join(', ');
   });
 }

@@ -1,6 +1,6 @@
 // Helpers for libpg-query's syntax trees, in which a node is an object with one key: its type.
 
-import type { ColumnRef, Node } from 'libpg-query';
+import type { ColumnRef, Node, ResTarget } from 'libpg-query';
 
 export type NodeType = Node extends infer Member ? (Member extends unknown ? keyof Member : never) : never;
 export type NodeOf<Type extends NodeType> = Extract<Node, Record<Type, unknown>>[Type];
@@ -18,11 +18,11 @@ export function typeOf(node: Node): NodeType {
 }
 
 /** Calls `enter` on each node from the top down. Returning false skips what is below that node. */
-export function descend(tree: unknown, enter: (node: Node) => boolean): void {
+export function descend(tree: unknown, enter: (node: Node, parent?: Node) => boolean, parent?: Node): void {
   if (typeof tree !== 'object' || tree === null) return;
-  const isNode = /^[A-Z]/.test(Object.keys(tree)[0] ?? '');
-  if (isNode && !enter(tree as Node)) return;
-  for (const child of Object.values(tree)) descend(child, enter);
+  const node = /^[A-Z]/.test(Object.keys(tree)[0] ?? '') ? (tree as Node) : undefined;
+  if (node && !enter(node, parent)) return;
+  for (const child of Object.values(tree)) descend(child, enter, node ?? parent);
 }
 
 export function findAll<Type extends NodeType>(tree: unknown, type: Type): NodeOf<Type>[] {
@@ -59,4 +59,14 @@ export function firstLocation(tree: unknown): number {
     first = Math.min(first, key === 'location' && child >= 0 ? child : firstLocation(child));
   }
   return first;
+}
+
+/** The name that PostgreSQL gives an output, where that is one of the statement's own words. */
+export function outputName({ name, val }: ResTarget): string | undefined {
+  if (name || !val) return name;
+  if ('ColumnRef' in val) return partsOf(val.ColumnRef).column;
+  if ('FuncCall' in val) return names(val.FuncCall.funcname).at(-1);
+  const [inner] = each(as(as(val, 'SubLink')?.subselect, 'SelectStmt')?.targetList, 'ResTarget');
+  const operand = as(val, 'TypeCast')?.arg ?? as(val, 'CollateClause')?.arg ?? as(val, 'CaseExpr')?.defresult;
+  return outputName(inner ?? { val: operand });
 }

@@ -20,6 +20,11 @@ import { reportCommand } from './visit.js';
 
 const PROPOSAL = hidden('proposal');
 const OUTCOME = hidden('outcome');
+const VERDICT = hidden('verdict');
+
+export function excluded(target: Range): Range {
+  return { ...target, name: 'excluded', alias: 'excluded' };
+}
 
 export function rewriteOnConflict(context: Context, statement: InsertStmt, target: Range, scope: Scope): void {
   const { relation } = target;
@@ -44,11 +49,12 @@ export function rewriteOnConflict(context: Context, statement: InsertStmt, targe
   // The subquery is evaluated once, so rows with a later version were written by this statement.
   const updatingSince = clauses.set ? '(SELECT pg_catalog.clock_timestamp())' : 'NULL';
   const setList = [`${ROW} = ${OUTCOME}.${ROW}`, `${INSERTS} = ${OUTCOME}.${INSERTS}`];
-  target.wide = true;
+  const updating = clauses.set && doUpdate(context, target, relation, clause, clauses.set, clauses.where);
   const update = [
     `UPDATE ${overlay(relation, 'sink')} AS ${identifier(target.alias)} SET `,
-    list([...setList, ...(clauses.set ? doUpdate(context, target, relation, clause, clauses.set, clauses.where) : [])]),
+    list([...setList, ...(updating?.setList ?? [])]),
     ` FROM ${proposals}, ${overlay(relation, 'upsert')}(${proposals}.${PROPOSAL}, ${arbiters}, ${updatingSince}) AS ${OUTCOME}`,
+    updating?.verdict ?? '',
     returning(context, returningClause, clauses.returning, [target]),
   ];
   scope.hoist?.(cte);
@@ -62,7 +68,7 @@ function doUpdate(
   clause: OnConflictClause,
   set: Span,
   where: Span | undefined,
-): Fragment[] {
+): { setList: Fragment[]; verdict: Fragment } {
   const assignments = assignmentsOf(context, relation, clause.targetList, set);
   refusePartial(assignments, 'ON CONFLICT');
   const row = (range: Range, field: string): string =>
@@ -71,8 +77,13 @@ function doUpdate(
       usageOf(range, [clause.targetList, clause.whereClause]),
       (column) => `(${OUTCOME}.${field}).${column}`,
     );
-  const from = `FROM ${row(target, ROW)}, ${row({ ...target, name: 'excluded', alias: 'excluded' }, PROPOSAL)}`;
-  const condition = sql`WHERE CASE WHEN NOT ${OUTCOME}.${INSERTS} THEN ${where ? context.source.text(where) : 'true'} END`;
+  const from = `FROM ${row(target, ROW)}, ${row(excluded(target), PROPOSAL)}`;
+  const conflicted = `NOT ${OUTCOME}.${INSERTS}`;
+  // Several assignments may ask, and the condition may be volatile.
+  const verdict = where
+    ? sql`, LATERAL (SELECT CASE WHEN ${conflicted} THEN EXISTS (SELECT ${from} WHERE ${context.source.text(where)}) END AS ${VERDICT} OFFSET 0) AS ${VERDICT}`
+    : '';
+  const condition = `WHERE ${where ? `${VERDICT}.${VERDICT}` : conflicted}`;
 
   // Only constants stay outside: anything else must not be evaluated for a row that was inserted.
   const outside = assignments.filter(({ node, isSubquery }) => isSubquery || 'A_Const' in node || 'ParamRef' in node);
@@ -83,10 +94,11 @@ function doUpdate(
       ? `CAST(${column.default ?? 'NULL'} AS ${column.looseType})`
       : movedValue(assignment);
   });
-  return [
+  const setList = [
     ...outside.map((assignment) => plainAssignment(assignment, from, condition)),
     sql`(${list([UPDATES, ...inside.map((assignment) => assignment.target)])}) = (SELECT ${list([assignedNames(assignments), ...values])} ${from} ${condition})`,
   ];
+  return { setList, verdict };
 }
 
 /** An expression for the ids of the indexes whose conflicts the statement handles. */

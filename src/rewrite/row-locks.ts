@@ -1,21 +1,20 @@
 // FOR UPDATE and its kin lock nothing through a view. The query becomes: find and sort the rows, lock them one by one,
 // compute the output from their latest versions, and only then apply LIMIT.
 
-import type { LockClauseStrength, LockWaitPolicy, ResTarget, SelectStmt } from 'libpg-query';
+import type { LockClauseStrength, LockWaitPolicy, SelectStmt } from 'libpg-query';
 import { literal } from '../quote.js';
-import { usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
 import { certainCallsOverRows, isAggregate, returnsSet } from './function-call.js';
-import { RowLock, recheck, type Strength, standIn, type Wait } from './latest-row.js';
+import { RowLock, recheck, type Strength, unchanged, type Wait } from './latest-row.js';
+import { LockedOutputs } from './locked-outputs.js';
 import { hidden } from './names.js';
-import { as, each, findAll, names, partsOf } from './nodes.js';
+import { as, each, findAll } from './nodes.js';
 import { PinnedFrom } from './pinned-from.js';
 import { invalid, raisingIf, unsupported } from './refusal.js';
 import { clausesOf, type SelectClauses } from './select.js';
 import { type Fragment, list, sql } from './splice.js';
-import { expandStar, starOf } from './stars.js';
 import { lost } from './tokens.js';
 
 type Locks = ReadonlyMap<Range, { strength: Strength; wait: Wait }>;
@@ -54,6 +53,8 @@ export function locksOf(context: Context, select: SelectStmt, ranges: readonly R
     const missing = clauses.flatMap(lockedNames).find((name) => !ranges.some((other) => other.name === name));
     if (missing) invalid('42P01', `relation "${missing}" in ${clause} clause not found in FROM clause`);
     if (range.nullable) invalid('0A000', `${clause} cannot be applied to the nullable side of an outer join`);
+    if (as(range.node, 'RangeVar')?.alias?.colnames)
+      unsupported('lock rows under column aliases', 'Remove the aliases.');
     const obstacle = obstacleToLocking(context, select);
     if (obstacle) invalid('0A000', `${clause} is not allowed with ${obstacle}`);
   }
@@ -86,28 +87,26 @@ export function rewriteRowLocks(
     return span ? sql` ${words.toUpperCase()} ${source.text(span)}` : '';
   };
 
-  const pinned = new PinnedFrom(context, ranges);
+  const pinned = new PinnedFrom(context, ranges, select);
   const held = new Map<Range, RowLock>();
   const taking = [...locks].map(([range, { strength, wait }]) => {
     const lock = new RowLock(range.relation ?? lost(), pinned.row(range), context.nextSerial());
     held.set(range, lock);
     return lock.take(literal(strength), wait, fixesKey(range, select.whereClause));
   });
-  const replayed = pinned.replay(select.fromClause ?? [], (range) => {
-    const lock = held.get(range);
-    if (!lock && !range.wide) return undefined;
-    // USING and NATURAL name columns without a reference to them.
-    const usage = usageOf(range, select);
-    const columns = new Set([...range.columns, ...usage.columns]);
-    return standIn(range, { ...usage, columns }, (column) => lock?.latest(column) ?? `${pinned.row(range)}.${column}`);
-  });
+  const isUnchanged = unchanged([...held.values()]);
+  const read = (range: Range, column: string): string =>
+    held.get(range)?.latest(column) ?? `${pinned.row(range)}.${column}`;
+  const replayed = pinned.replay(select.fromClause ?? [], read, isUnchanged);
 
-  const outputs = [...sortKeys(context, select, ranges, clauses), ...pinned.columns];
-  const sorted = sql`SELECT ${list(outputs)}${clause('from')}, ${list(pinned.captures)}${clause('where')}${clause('order', 'order by')} OFFSET 0`;
-  const found = sql`(SELECT ${list(pinned.columns)} FROM (${sorted}) AS ${pinned.alias}) AS ${pinned.alias}`;
+  const outputs = new LockedOutputs(context, select, ranges, clauses.select);
+  const sorted = sql`SELECT ${list([...outputs.beforeLock(), ...pinned.columns])}${clause('from')}, ${list(pinned.captures)}${clause('where')}${clause('order', 'order by')} OFFSET 0`;
+  const found = pinned.from(
+    sql`SELECT ${list([...outputs.carried, ...pinned.columns])} FROM (${sorted}) AS ${pinned.alias}`,
+  );
   const condition = recheck([...held.values()], clauses.where && source.text(clauses.where));
   const result = hidden('result');
-  const latest = sql`LATERAL (SELECT ${targets(context, select, ranges, clauses)} FROM ${replayed} WHERE ${condition} OFFSET 0) AS ${result}`;
+  const latest = sql`LATERAL (SELECT ${outputs.afterLock(pinned.alias, isUnchanged)} FROM ${replayed} WHERE ${condition} OFFSET 0) AS ${result}`;
   const notes = [...locks.keys()].flatMap((range) =>
     cursor && range.relation ? notePosition(cursor, range.relation, pinned.row(range), result) : [],
   );
@@ -119,41 +118,4 @@ export function rewriteRowLocks(
     clauses.all,
     sql`SELECT ${result}.*${clause('into')} FROM ${list([found, ...taking, latest])} WHERE ${[writable, ...notes].join(' AND ')}${clause('limit')}${clause('offset')}${clause('fetch')}`,
   );
-}
-
-/** A stand-in shows system columns if the query names them, and then a star must not. */
-function targets(context: Context, select: SelectStmt, ranges: readonly Range[], clauses: SelectClauses): Fragment {
-  const namesSystemColumns = ranges.some((range) => usageOf(range, select).systemColumns);
-  return list(
-    targetsOf(context, select, clauses).map(([target, text]) => {
-      const star = namesSystemColumns && starOf(target);
-      return star ? expandStar(star, ranges, select.fromClause) : text;
-    }),
-  );
-}
-
-/** The outputs that ORDER BY refers to. The others are computed once, after the lock, since they may be volatile. */
-function sortKeys(context: Context, select: SelectStmt, ranges: readonly Range[], clauses: SelectClauses): Fragment[] {
-  const keys = each(select.sortClause, 'SortBy').map(({ node }) => node);
-  const byPosition = keys.some((key) => as(key, 'A_Const'));
-  const byName = keys.flatMap((key) => names(as(key, 'ColumnRef')?.fields));
-  return targetsOf(context, select, clauses).flatMap(([target, text]) => {
-    const star = starOf(target);
-    if (star) return byPosition ? [expandStar(star, ranges, select.fromClause)] : [];
-    return byPosition || byName.includes(outputName(target)) ? [text] : [];
-  });
-}
-
-function targetsOf({ tokens, source }: Context, select: SelectStmt, clauses: SelectClauses): [ResTarget, Fragment][] {
-  const spans = tokens.split(clauses.select ?? lost());
-  return each(select.targetList, 'ResTarget').map((target, index) => [
-    target,
-    source.text({ from: tokens.at(target.location), to: (spans[index] ?? lost()).to }),
-  ]);
-}
-
-function outputName({ name, val }: ResTarget): string {
-  const value = as(val, 'TypeCast')?.arg ?? val;
-  const reference = as(value, 'ColumnRef');
-  return name ?? (reference ? partsOf(reference).column : names(as(value, 'FuncCall')?.funcname).at(-1)) ?? '';
 }

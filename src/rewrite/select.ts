@@ -1,17 +1,16 @@
 import type { SelectStmt } from 'libpg-query';
-import { identifier, qualified } from '../quote.js';
-import type { Overlaid } from './catalog.js';
-import { rangeOf, spanOfReference } from './column-reference.js';
+import { identifier } from '../quote.js';
+import { spanOfReference } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { requireTemporary } from './ddl.js';
 import { fewRows } from './few-rows.js';
 import { rangesOf, rewriteRanges, within } from './from-clause.js';
 import { rewriteGroupBy } from './group-by.js';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from './names.js';
-import { each, findAll, firstLocation, partsOf } from './nodes.js';
+import { each, firstLocation, outputName, partsOf } from './nodes.js';
 import { locksOf, rewriteRowLocks } from './row-locks.js';
 import { sql } from './splice.js';
-import { columnOf, expandStar, rangesUnder, starOf } from './stars.js';
+import { expandStar, starOf } from './stars.js';
 import type { Span } from './tokens.js';
 import { visit, visitWith } from './visit.js';
 
@@ -43,8 +42,8 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   const exposing = context.options.exposeHiddenColumns && outer.ranges.length === 0;
   for (const range of exposing ? ranges : locks.keys()) range.wide = true;
   for (const range of ranges) range.few = fewRows(context, select, range);
-  rewriteRanges(context, ranges, body);
-  visit(context, body, within(withScope, ranges));
+  rewriteRanges(context, ranges, body, locks.size > 0);
+  visit(context, body, { ...within(withScope, ranges), outputs: outputNames(select) });
 
   if (locks.size > 0) {
     rewriteRowLocks(context, select, ranges, locks, outer.cursor);
@@ -55,28 +54,16 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   if (exposing) exposeHiddenColumns(context, select, ranges);
 }
 
-function hideHiddenColumns(context: Context, select: SelectStmt, ranges: readonly Range[]): void {
-  if (!ranges.some(({ wide }) => wide)) return;
-  const stars = each(select.targetList, 'ResTarget').map(starOf);
-  for (const reference of findAll(select, 'ColumnRef')) {
-    const { qualifiers, column } = partsOf(reference);
-    const span = (): Span => spanOfReference(context, reference);
-    if (stars.includes(reference)) {
-      if (!rangesUnder(reference, ranges).some(({ wide }) => wide)) continue;
-      context.source.replace(span(), expandStar(reference, ranges, select.fromClause));
-      continue;
-    }
-    const isColumn =
-      column !== undefined && (qualifiers.length > 0 || ranges.some(({ columns }) => columns.includes(column)));
-    const range = isColumn ? undefined : rangeOf(column ? [column] : qualifiers, ranges);
-    if (range?.wide && range.relation) context.source.replace(span(), wholeRow(range, range.relation));
-  }
+function outputNames({ larg, targetList }: SelectStmt): string[] {
+  return larg ? outputNames(larg) : each(targetList, 'ResTarget').flatMap((target) => outputName(target) ?? []);
 }
 
-/** NULL where an outer join found no row. */
-function wholeRow(range: Range, relation: Overlaid): string {
-  const row = `ROW(${range.columns.map((column) => columnOf(range, column)).join(', ')})::${qualified(relation)}`;
-  return `(SELECT ${row} AS ${identifier(range.name)} WHERE ${columnOf(range, 'tableoid')} IS NOT NULL)`;
+function hideHiddenColumns(context: Context, select: SelectStmt, ranges: readonly Range[]): void {
+  if (!ranges.some(({ wide }) => wide)) return;
+  for (const star of each(select.targetList, 'ResTarget').flatMap((target) => starOf(target) ?? [])) {
+    if (partsOf(star).qualifiers.length > 0) continue;
+    context.source.replace(spanOfReference(context, star), expandStar(star, ranges, select.fromClause));
+  }
 }
 
 function exposeHiddenColumns(context: Context, select: SelectStmt, [range]: readonly Range[]): void {

@@ -15,7 +15,7 @@ import { RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
 import { as, findAll } from './nodes.js';
 import { invalid, raising } from './refusal.js';
-import { refuseOldAndNew, returning, usesOldOrNew, withTypedRow } from './returning.js';
+import { refuseOldAndNew, returning, usesOldOrNew, versionsOf } from './returning.js';
 import { type Fragment, list, sql } from './splice.js';
 import { lost } from './tokens.js';
 import { requireNoUnseenRows } from './unseen-rows.js';
@@ -53,10 +53,12 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const target = tableRange(context, table, context.writable(table));
   const others = rangesOf(context, body.fromClause, scope);
   rewriteRanges(context, others, body);
-  visit(context, body, within(scope, [target, ...others]));
   const { relation } = target;
+  target.wide = relation !== undefined && !isLeftToTriggers(relation, command);
+  const versions = versionsOf(context, body.returningClause, [target, ...others]);
+  visit(context, body, within(scope, [target, ...others, ...versions]));
   if (!relation) return;
-  if (isLeftToTriggers(relation, command)) {
+  if (!target.wide) {
     replaceTable(context, target, overlay(relation, 'view'));
     return;
   }
@@ -73,13 +75,12 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const cursor = as(body.whereClause, 'CurrentOfExpr')?.cursor_name;
   const condition = cursor ? atPosition(cursor, relation, target.alias) : clauses.where && source.text(clauses.where);
   const joined = clauses[fromKeyword];
-  target.wide = true;
   const byKey = outer.hoist ? undefined : changeByKey(context, target, statement, assignments, clauses.where);
   if (byKey || command === 'DELETE') reportCommand(context, outer, command);
   const conditions = [
-    joined && rejectAmbiguous(target, assignments),
+    joined && rejectAmbiguous(assignments),
     requireNoUnseenRows(target, command, statement),
-    condition && sql`(${withTypedRow(target, body.whereClause, condition)})`,
+    condition && sql`(${condition})`,
   ].filter((each) => each !== undefined);
   const from = [joined && source.text(joined), cursor && requirePositioned(context, cursor)].filter(
     (each) => each !== undefined,
@@ -136,12 +137,10 @@ function guardStaleValues(lock: RowLock, assignments: readonly Assignment[], ret
 }
 
 /** In the values' subquery the target's columns would win. This is never evaluated, but sees the other tables too. */
-function rejectAmbiguous(target: Range, assignments: readonly Assignment[]): Fragment | undefined {
+function rejectAmbiguous(assignments: readonly Assignment[]): Fragment | undefined {
   const tests = assignments
     .filter(({ node }) => findAll(node, 'ColumnRef').length > 0)
-    .map(({ node, value, isSubquery }) =>
-      withTypedRow(target, node, isSubquery ? sql`EXISTS ${value}` : sql`(${value}) IS NULL`),
-    );
+    .map(({ value, isSubquery }) => (isSubquery ? sql`EXISTS ${value}` : sql`(${value}) IS NULL`));
   return tests.length > 0 ? sql`(true OR ${list(tests, ' OR ')})` : undefined;
 }
 

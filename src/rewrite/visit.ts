@@ -1,4 +1,4 @@
-import type { Node, WithClause } from 'libpg-query';
+import type { WithClause } from 'libpg-query';
 import { rewriteQualifier } from './column-reference.js';
 import type { Context, Scope } from './context.js';
 import { rewriteFunctionCall } from './function-call.js';
@@ -9,17 +9,20 @@ import { descend, each } from './nodes.js';
 import { rewriteSelect } from './select.js';
 import { type Fragment, list, sql } from './splice.js';
 import { rewriteDelete, rewriteUpdate } from './update.js';
+import { rewriteWholeRow } from './whole-rows.js';
 
 /** Rewrites every query and expression in a tree. */
 export function visit(context: Context, tree: unknown, scope: Scope): void {
-  descend(tree, (node: Node) => {
+  descend(tree, (node, parent) => {
     if ('SelectStmt' in node) rewriteSelect(context, node.SelectStmt, scope);
     else if ('InsertStmt' in node) rewriteInsert(context, node.InsertStmt, scope);
     else if ('UpdateStmt' in node) rewriteUpdate(context, node.UpdateStmt, scope);
     else if ('DeleteStmt' in node) rewriteDelete(context, node.DeleteStmt, scope);
     else if ('MergeStmt' in node) rewriteMerge(context, node.MergeStmt, scope);
-    else if ('ColumnRef' in node) rewriteQualifier(context, node.ColumnRef, scope);
-    else {
+    else if ('ColumnRef' in node) {
+      rewriteQualifier(context, node.ColumnRef, scope);
+      rewriteWholeRow(context, node.ColumnRef, parent, scope);
+    } else {
       refuseHiddenCall(context, node);
       if ('FuncCall' in node) rewriteFunctionCall(context, node.FuncCall);
       return true;

@@ -96,6 +96,21 @@ test.each([
     TAKE,
     'SELECT id FROM stock WHERE units = 1 ORDER BY id LIMIT 1 FOR UPDATE',
   ],
+  [
+    'FOR UPDATE joins again',
+    ADD,
+    'SELECT s.id FROM stock s JOIN orders o ON o.id = s.units ORDER BY 1 FOR UPDATE OF s',
+  ],
+  [
+    'and may lose an outer row',
+    ADD,
+    'SELECT s.id, o FROM stock s LEFT JOIN orders o ON o.id = s.units ORDER BY 1 FOR UPDATE OF s',
+  ],
+  [
+    'a volatile output is computed again',
+    ADD,
+    'SELECT units + floor(random()) AS n, id FROM stock ORDER BY n, id FOR UPDATE',
+  ],
   ['SKIP LOCKED takes the next row', ADD, 'SELECT id FROM stock ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED'],
   ['a unique value is taken once', NEW_CODE(4), NEW_CODE(5)],
   ['a primary key is taken once', NEW_CODE(4), "INSERT INTO stock VALUES (4, 1, 'other')"],

@@ -1,0 +1,65 @@
+// A reference to a whole row, as `t`, `t.*` or `t.function`, would show the view's type and its hidden columns.
+
+import type { ColumnRef, Node } from 'libpg-query';
+import { identifier, qualified } from '../quote.js';
+import { isColumnOf, rangeOf, spanOfReference } from './column-reference.js';
+import type { Context, Range, Scope } from './context.js';
+import { hidden } from './names.js';
+import { findAll, partsOf } from './nodes.js';
+import { unsupported } from './refusal.js';
+import { sql } from './splice.js';
+import { columnOf } from './stars.js';
+
+const PRESENT = hidden('present');
+
+export function rewriteWholeRow(context: Context, reference: ColumnRef, parent: Node | undefined, scope: Scope): void {
+  const range = wholeRowOf(reference, parent, scope);
+  if (!range?.relation || range.typed) return;
+  const { source } = context;
+  const span = spanOfReference(context, reference);
+  const isStar = partsOf(reference).column === undefined;
+  const columns = range.columns.map((column) => columnOf(range, column)).join(', ');
+  if (isStar && parent && ('ResTarget' in parent || 'RowExpr' in parent || 'List' in parent)) {
+    if (range.wide) source.replace(span, columns);
+    return;
+  }
+  const alias = identifier(range.alias);
+  const typed = `CAST(ROW(${columns}) AS ${qualified(range.relation)}) AS ${alias}`;
+  const from = range.nullable
+    ? `(SELECT pg_catalog.num_nulls(${alias}.*) = 0 AS ${PRESENT}) AS ${PRESENT} LEFT JOIN ${typed} ON ${PRESENT}`
+    : typed;
+  // The name is shadowed and not replaced, since it may yet turn out to be a variable or a subquery's column.
+  source.replace(span, sql`(SELECT ${isStar ? `COALESCE(${alias}.*) AS ${alias}` : source.text(span)} FROM ${from})`);
+}
+
+function wholeRowOf(reference: ColumnRef, parent: Node | undefined, { ranges, outputs }: Scope): Range | undefined {
+  const { qualifiers, column } = partsOf(reference);
+  if (qualifiers.length > 0) {
+    const range = rangeOf(qualifiers, ranges);
+    return range && column !== undefined && isColumnOf(range, column) ? undefined : range;
+  }
+  if (column === undefined || ranges.some((range) => isColumnOf(range, column))) return undefined;
+  const namesOutput = (!parent || 'SortBy' in parent) && outputs?.includes(column);
+  return namesOutput ? undefined : rangeOf([column], ranges);
+}
+
+/** These take a join's columns without naming the table that they come from. */
+export function refuseJoinsOfHiddenColumns(ranges: readonly Range[], statement: unknown): void {
+  const wide = ranges.filter((range) => range.wide).map(({ node }) => findAll(node, 'RangeVar')[0]);
+  if (wide.length === 0) return;
+  const isWide = (side: unknown): boolean => findAll(side, 'RangeVar').some((table) => wide.includes(table));
+  const isUsedWhole = (name: string | undefined): boolean =>
+    findAll(statement, 'ColumnRef')
+      .map(partsOf)
+      .some(
+        ({ qualifiers, column }) => (column === undefined ? qualifiers[0] : qualifiers.length === 0 && column) === name,
+      );
+  for (const { isNatural, larg, rarg, alias } of findAll(statement, 'JoinExpr')) {
+    if (isNatural && isWide(larg) && isWide(rarg)) {
+      unsupported('lock, or read system columns of, both sides of a NATURAL JOIN', 'Name the columns with USING.');
+    }
+    if (alias && isWide([larg, rarg]) && isUsedWhole(alias.aliasname)) {
+      unsupported(`use the whole row of join "${alias.aliasname}" beside system columns`, 'List its columns.');
+    }
+  }
+}
