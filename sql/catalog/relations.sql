@@ -17,7 +17,9 @@ SELECT c.oid::bigint::float8 AS oid, nspname AS schema, relname AS name, relkind
 
   (SELECT coalesce(json_agg(json_build_object(
       'name', attname, 'number', attnum, 'type', format_type(atttypid, atttypmod),
-      'baseType', format_type(base.oid, base.modifier), 'looseType', format_type(base.oid, -1),
+      'baseType', format_type(base.oid, base.modifier),
+      -- An interval's modifier decides how a literal is read.
+      'looseType', format_type(base.oid, CASE WHEN base.oid = 'interval'::regtype THEN base.modifier ELSE -1 END),
       'typeName', format_type(base.oid, NULL), 'category', base.typcategory,
       'isBuiltIn', base.oid < 16384,
       'collation', nullif(attcollation, declared.typcollation)::regcollation::text,

@@ -114,5 +114,6 @@ export function twinUnit(twins: readonly Twin[], schema: SchemaModel, model: Mod
 function costOf({ cost, isVolatile, isTrigger }: RoutineModel, { relations }: Model): number {
   if (!isVolatile || isTrigger) return cost;
   const mostProbes = [...relations.values()].reduce((most, { leaves }) => Math.max(most, leaves.length), 1);
-  return cost + mostProbes * DEARER_THAN_A_PROBE;
+  // Rounded up, so that a new partition seldom makes the twins stale.
+  return cost + 2 ** Math.ceil(Math.log2(mostProbes)) * DEARER_THAN_A_PROBE;
 }

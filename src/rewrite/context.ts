@@ -58,6 +58,7 @@ export class Context {
   incomplete = false;
   changesEnvironment = false;
   readonly writes: number[] = [];
+  writesInCte = false;
   /** It calls a twin, a temporary function, or one of our own functions in place of a built-in. */
   callsIntoSession = false;
   /** Which relation first went by each name without an alias. */

@@ -5,14 +5,20 @@ import { identifier } from '../quote.js';
 import { rangeOf, spanOfReference, usageOf } from './column-reference.js';
 import type { Context, Range } from './context.js';
 import { isAggregate } from './function-call.js';
-import { as, descend, each, partsOf } from './nodes.js';
+import { as, descend, each, findAll, partsOf } from './nodes.js';
 import { clausesOf } from './select.js';
 import { sql } from './splice.js';
 import { columnOf, expandStar, rangesUnder, starOf } from './stars.js';
 import { lost } from './tokens.js';
 
 export function rewriteGroupBy(context: Context, select: SelectStmt, ranges: readonly Range[]): void {
-  const grouped = groupedColumns(select, ranges);
+  const grouped = groupedColumns(select.groupClause, select, ranges);
+  // These are NULL in the sets that lack them.
+  const inSets = groupedColumns(
+    findAll(select.groupClause, 'GroupingSet').flatMap(({ content = [] }) => content),
+    select,
+    ranges,
+  );
   const determined = ranges.filter((range) => {
     if (range.relation?.kind !== 'table') return false;
     const { primaryKey, columns } = range.relation;
@@ -35,14 +41,14 @@ export function rewriteGroupBy(context: Context, select: SelectStmt, ranges: rea
       );
       return [...columns].filter((column) => isGroupable(range, column)).map((column) => columnOf(range, column));
     })
-    .filter((column) => !grouped.has(column));
+    .filter((column) => !grouped.has(column) && !inSets.has(column));
   aggregateUngroupable(context, select, ranges, determined, references);
   if (added.length === 0) return;
   const group = clausesOf(context, select).group ?? lost();
   context.source.replace(group, sql`${context.source.text(group)}, ${added.join(', ')}`);
 }
 
-function groupedColumns(select: SelectStmt, ranges: readonly Range[]): Set<string> {
+function groupedColumns(items: Node[] | undefined, select: SelectStmt, ranges: readonly Range[]): Set<string> {
   const targets = each(select.targetList, 'ResTarget');
   const columnsIn = (node: Node | undefined): string[] => {
     const reference = as(node, 'ColumnRef');
@@ -59,7 +65,7 @@ function groupedColumns(select: SelectStmt, ranges: readonly Range[]): Set<strin
     if (direct.length > 0 || !('ColumnRef' in node)) return direct;
     return columnsIn(targets.find(({ name }) => name === partsOf(node.ColumnRef).column)?.val);
   };
-  return new Set((select.groupClause ?? []).flatMap(resolve).filter((column) => column !== undefined));
+  return new Set((items ?? []).flatMap(resolve).filter((column) => column !== undefined));
 }
 
 function ownersOf(qualifiers: readonly string[], column: string, ranges: readonly Range[]): Range[] {

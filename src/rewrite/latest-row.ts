@@ -25,6 +25,13 @@ export const RAISE_REKEYED = raising({
   hint: 'Try again.',
 });
 
+type Raises = Partial<Record<LockState, string>>;
+
+/** With `keyIsFixed`, no row of another key can match. */
+export function onRekeyed(keyIsFixed: boolean): Raises {
+  return keyIsFixed ? {} : { rekeyed: RAISE_REKEYED };
+}
+
 const STATE = hidden('state');
 const LATEST = hidden('latest');
 
@@ -40,14 +47,15 @@ export class RowLock {
     this.alias = hidden(`lock${serial}`);
   }
 
-  /** A FROM item of one row. A NULL strength locks nothing. With `keyIsFixed`, no row of another key can match. */
-  take(strength: Fragment, wait: Wait, keyIsFixed = false): Fragment {
+  /** A FROM item of one row. A NULL strength locks nothing. `raises` has what to evaluate in some states. */
+  take(strength: Fragment, wait: Wait, raises: Raises): Fragment {
     const keys = hiddenKeys(this.relation.keyCount)
       .map((column) => `${this.seen}.${column}`)
       .join(', ');
     const acquire = sql`${overlay(this.relation, 'acquire')}(${keys}, ${this.seen}.${VERSION}, ${strength}, ${literal(wait)})`;
     const latest = `CASE WHEN ${STATE} = 'moved' THEN ${overlay(this.relation, 'latest')}(${keys}) END AS ${LATEST}`;
-    const check = keyIsFixed ? '' : ` WHERE CASE WHEN ${STATE} = 'rekeyed' THEN ${RAISE_REKEYED} END IS NULL`;
+    const cases = Object.entries(raises).map(([state, raise]) => `WHEN ${literal(state)} THEN ${raise}`);
+    const check = cases.length > 0 ? ` WHERE CASE ${STATE} ${cases.join(' ')} END IS NULL` : '';
     return sql`LATERAL (SELECT ${STATE}, ${latest} FROM ${acquire} AS ${STATE}${check}) AS ${this.alias}`;
   }
 

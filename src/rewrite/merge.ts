@@ -6,7 +6,7 @@ import { identifier, literal } from '../quote.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { rangesOf, rewriteRanges, tableRange, within } from './from-clause.js';
-import { RowLock, standIn } from './latest-row.js';
+import { onRekeyed, RowLock, standIn } from './latest-row.js';
 import { type Action, actionOf, rejectUnreachable } from './merge-action.js';
 import { DELETES, hidden, INSERTS, overlay, ROW, UPDATES } from './names.js';
 import { each, findAll } from './nodes.js';
@@ -22,6 +22,7 @@ const SINK = hidden('sink');
 const TARGET = hidden('target');
 const HAS_SOURCE = hidden('has_source');
 const CHOICE = hidden('choice');
+const ACTION = hidden('action');
 const MATCH = hidden('match');
 const TWICE = raising({
   code: '21000',
@@ -94,15 +95,22 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
     return sql`SELECT ${list(outputs)} FROM ${visibleRows(action.kind)} WHERE ${applies}`;
   });
   const latest = `CASE WHEN ${lock.is('moved')} THEN ${lock.latestRow} ELSE ${seen} END`;
-  const setList: Fragment[] = [
-    `${ROW} = CASE WHEN ${MATCH}.${MATCH} <> 'MERGE_WHEN_NOT_MATCHED_BY_TARGET' THEN ${latest} END`,
-  ];
+  const row = `CASE WHEN ${MATCH}.${MATCH} <> 'MERGE_WHEN_NOT_MATCHED_BY_TARGET' THEN ${latest} END AS ${ROW}`;
   const assigned = [...markers, ...columns.map(({ name }) => identifier(name))];
-  if (markers.length > 0) setList.push(sql`(${list(assigned)}) = (${list(branches, ' UNION ALL ')} LIMIT 1)`);
+  const values = assigned.map((_, index) => hidden(`value${index + 1}`));
+  const chosen =
+    markers.length > 0
+      ? sql` LEFT JOIN LATERAL (${list(branches, ' UNION ALL ')} LIMIT 1) AS ${ACTION} (${values.join(', ')}) ON true`
+      : '';
+  // In a subquery, because the clauses must not see the sink's columns.
+  const decided = [
+    `SELECT ${[row, ...values, ...pinned.columns].join(', ')}`,
+    sql` FROM ${found}, ${lock.take(strengthOf(choice, actions), 'wait', onRekeyed(false))}, ${match}${chosen}`,
+  ];
+  const setList = [ROW, ...assigned].map((column, index) => `${column} = ${pinned.alias}.${[ROW, ...values][index]}`);
 
   source.replace(whole, [
-    sql`UPDATE ${overlay(relation, 'sink')} AS ${SINK} SET ${list(setList)}`,
-    sql` FROM ${found}, ${lock.take(strengthOf(choice, actions), 'wait')}, ${match}`,
+    sql`UPDATE ${overlay(relation, 'sink')} AS ${SINK} SET ${list(setList)} FROM ${pinned.from(decided)}`,
     returningOfMerge(context, statement, parts.returning, target, sources, pinned),
   ]);
 }

@@ -7,7 +7,7 @@ import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
 import { certainCallsOverRows, isAggregate, returnsSet } from './function-call.js';
-import { RowLock, recheck, type Strength, unchanged, type Wait } from './latest-row.js';
+import { onRekeyed, RowLock, recheck, type Strength, unchanged, type Wait } from './latest-row.js';
 import { LockedOutputs } from './locked-outputs.js';
 import { hidden } from './names.js';
 import { as, each, findAll } from './nodes.js';
@@ -92,7 +92,7 @@ export function rewriteRowLocks(
   const taking = [...locks].map(([range, { strength, wait }]) => {
     const lock = new RowLock(range.relation ?? lost(), pinned.row(range), context.nextSerial());
     held.set(range, lock);
-    return lock.take(literal(strength), wait, fixesKey(range, select.whereClause));
+    return lock.take(literal(strength), wait, onRekeyed(fixesKey(range, select.whereClause)));
   });
   const isUnchanged = unchanged([...held.values()]);
   const read = (range: Range, column: string): string =>

@@ -11,7 +11,7 @@ import type { Context, Range, Scope } from './context.js';
 import { atPosition, requirePositioned } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
 import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
-import { RowLock, recheck, standIn } from './latest-row.js';
+import { onRekeyed, RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
 import { as, findAll } from './nodes.js';
 import { invalid, raising } from './refusal.js';
@@ -103,12 +103,16 @@ function lockedSetList(
   relation: Overlaid,
   assignments: readonly Assignment[],
   condition: Fragment | undefined,
-  { targetList, whereClause, returningClause }: Change,
+  { targetList, fromClause, whereClause, returningClause }: Change,
 ): Fragment {
   const deleting = assignments.length === 0;
   const lock = new RowLock(relation, identifier(target.alias), context.nextSerial());
   const latest = standIn(target, usageOf(target, [targetList, whereClause]), (column) => lock.latest(column));
-  const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait', fixesKey(target, whereClause));
+  const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait', {
+    ...onRekeyed(fixesKey(target, whereClause)),
+    // A join or a second write may come to a row twice. Otherwise only a trigger or function can have been there.
+    ...(!fromClause && !context.writesInCte && { own: alreadyModified(deleting) }),
+  });
   const guard = guardStaleValues(lock, assignments, usesOldOrNew(context, returningClause, [target]));
   const from = sql`FROM ${taken}${guard}, LATERAL ${latest}`;
   const where = sql`WHERE ${recheck([lock], condition)}`;
@@ -121,6 +125,14 @@ function lockedSetList(
     ...others.map((assignment) => plainAssignment(assignment, from, where)),
     sql`(${list(targets)}) = (SELECT ${list(values)} ${from} ${where})`,
   ]);
+}
+
+function alreadyModified(deleting: boolean): string {
+  return raising({
+    code: '27000',
+    message: `tuple to be ${deleting ? 'deleted' : 'updated'} was already modified by an operation triggered by the current command`,
+    hint: 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.',
+  });
 }
 
 /** A subscript and RETURNING OLD use the version that the statement saw, which is wrong if that has changed since. */
@@ -148,5 +160,6 @@ function rejectAmbiguous(assignments: readonly Assignment[]): Fragment | undefin
 export function plainAssignment({ target, value, isSubquery }: Assignment, from: Fragment, where: Fragment): Fragment {
   if (!isSubquery) return sql`${target} = ${value}`;
   const values = hidden('values');
-  return sql`(${target}) = (SELECT ${values}.* ${from}, LATERAL ${value} AS ${values} ${where})`;
+  // The condition is in a query of its own, where the names of the subquery's outputs cannot capture its columns.
+  return sql`(${target}) = (SELECT ${values}.* ${from}, LATERAL (SELECT ${where}) AS ${hidden('holds')}, LATERAL ${value} AS ${values})`;
 }

@@ -5,7 +5,7 @@ import { rewriteFunctionCall } from './function-call.js';
 import { refuseHiddenCall } from './hidden-call.js';
 import { rewriteInsert } from './insert.js';
 import { rewriteMerge } from './merge.js';
-import { descend, each } from './nodes.js';
+import { as, descend, each } from './nodes.js';
 import { rewriteSelect } from './select.js';
 import { type Fragment, list, sql } from './splice.js';
 import { rewriteDelete, rewriteUpdate } from './update.js';
@@ -34,6 +34,7 @@ export function visit(context: Context, tree: unknown, scope: Scope): void {
 /** Rewrites a WITH clause, and gives the scope of the statement that it belongs to. */
 export function visitWith(context: Context, clause: WithClause | undefined, outer: Scope): Scope {
   const ctes = each(clause?.ctes, 'CommonTableExpr');
+  context.writesInCte ||= ctes.some(({ ctequery }) => !as(ctequery, 'SelectStmt'));
   const seeing = (count: number): Scope => ({
     ctes: new Set([...outer.ctes, ...ctes.slice(0, count).map(({ ctename = '' }) => ctename)]),
     ranges: outer.ranges,

@@ -143,6 +143,16 @@ test.each([
   expectSame(await overlap(first, second, { history: 'UPDATE stock SET units = units; UPDATE tallies SET n = n' }));
 });
 
+/** PostgreSQL raises 27000. */
+test('a row is not stored over what a function wrote after it was locked', () =>
+  using(databases.proxy, { 'cow.session': 'written-twice' }, async (client) => {
+    await client.query(`CREATE FUNCTION pg_temp.renamed() RETURNS integer LANGUAGE sql
+      AS $$ UPDATE stock SET code = 'inner' WHERE id = 1 RETURNING 5 $$; ${ADD}`);
+    await expect(client.query('UPDATE stock SET units = pg_temp.renamed() WHERE id = 1')).rejects.toMatchObject({
+      code: '23505',
+    });
+  }));
+
 /** A transaction's first few rows are locked in another way than its later ones. */
 const FILL = (ids) => `SELECT FROM bins WHERE id BETWEEN ${ids} FOR NO KEY UPDATE;`;
 const LATE_WAITER = { prelude: `BEGIN; ${FILL('21 AND 40')}` };

@@ -506,7 +506,7 @@ BEGIN
           IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
         END IF;
         IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
-          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
           IF NOT FOUND THEN
             INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
           END IF;
@@ -521,7 +521,7 @@ BEGIN
         END IF;
       END IF;
       IF cow$old."cow$version" IS NOT NULL THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
         EXIT stored WHEN FOUND;
       END IF;
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
@@ -534,7 +534,7 @@ BEGIN
   END IF;
   IF cow$command = 'DELETE' THEN
     cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
     IF NOT FOUND THEN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
     END IF;
@@ -732,7 +732,7 @@ BEGIN
           IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
         END IF;
         IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
-          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+          UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
           IF NOT FOUND THEN
             INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
           END IF;
@@ -747,7 +747,7 @@ BEGIN
         END IF;
       END IF;
       IF cow$old."cow$version" IS NOT NULL THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version" RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
         EXIT stored WHEN FOUND;
       END IF;
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id") RETURNING replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid INTO cow$new.ctid, cow$new.xmin, cow$new.xmax;
@@ -760,7 +760,7 @@ BEGIN
   END IF;
   IF NEW."cow$delete" THEN
     cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
     IF NOT FOUND THEN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
     END IF;
@@ -844,7 +844,7 @@ DECLARE
 BEGIN
   IF NEW."cow$delete" THEN
     cow$written_at := greatest(clock_timestamp(), cow$old."cow$version" + interval '1 microsecond');
-    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+    UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
     IF NOT FOUND THEN
       INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
     END IF;
@@ -872,7 +872,7 @@ BEGIN
         IF "cow_overlay"."issues$1001_index_1003"(cow$new, true) IS NULL THEN END IF;
       END IF;
       IF NOT (cow$old."id" OPERATOR(pg_catalog.=) cow$new."id") THEN
-        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+        UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = true, "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
         IF NOT FOUND THEN
           INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id");
         END IF;
@@ -887,7 +887,7 @@ BEGIN
       END IF;
     END IF;
     IF cow$old."cow$version" IS NOT NULL THEN
-      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id";
+      UPDATE "cow_overlay"."issues$1001_changes" AS written SET "cow$deleted" = false, "id" = cow$new."id", "title" = cow$new."title", "parent_id" = cow$new."parent_id", "cow$version" = cow$written_at, "cow$transaction" = pg_current_xact_id() WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."id" AND written."cow$version" = cow$old."cow$version";
       EXIT stored WHEN FOUND;
     END IF;
     INSERT INTO "cow_overlay"."issues$1001_changes" VALUES (cow$token, cow$written_at, pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id");

@@ -46,8 +46,10 @@ function update(layout: Layout, assignments: readonly string[], keyOf: Parameter
   return `UPDATE ${layout.object('changes')} AS written SET ${set} WHERE written.${SESSION} = cow$token AND ${key}`;
 }
 
+/** It misses a row that a trigger or function has written since it was locked, and the insert that follows then fails. */
 export function overwrite(layout: Layout, assignments: readonly string[]): string {
-  return update(layout, [...assignments, `${VERSION} = cow$written_at`], (key) => `cow$old.${layout.storedKey(key)}`);
+  const set = [...assignments, `${VERSION} = cow$written_at`];
+  return `${update(layout, set, (key) => `cow$old.${layout.storedKey(key)}`)} AND written.${VERSION} = cow$old.${VERSION}`;
 }
 
 export function bury(layout: Layout): Lines {

@@ -14,6 +14,8 @@ CREATE FUNCTION noted(id int, state text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN INSERT INTO calls VALUES ('noted', id, state); RETURN id % 2 = 0; END $$;
 CREATE FUNCTION noted_cheaply(id int, state text) RETURNS boolean LANGUAGE sql COST 1 AS $$
 INSERT INTO calls VALUES ('noted_cheaply', id, state) RETURNING id < 5 $$;
+CREATE FUNCTION touched(job int) RETURNS boolean LANGUAGE sql AS $$
+UPDATE jobs SET state = state || '!' WHERE id = job RETURNING true $$;
 CREATE VIEW held AS
 SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid() AND mode = 'ExclusiveLock';
 -- case: a condition sees no row that was changed or deleted
@@ -75,3 +77,9 @@ SELECT * FROM calls ORDER BY 1, 2, 3;
 -- case: FOR UPDATE tests a join condition once
 SELECT id FROM jobs JOIN generate_series(1, 2) g ON id = g AND noted(id + g, state) ORDER BY id FOR UPDATE OF jobs;
 SELECT * FROM calls ORDER BY 1, 2, 3;
+-- case: a row that a function has changed since the statement began
+UPDATE jobs SET state = 'x' WHERE id = 1 AND touched(id);
+DELETE FROM jobs WHERE id = 1 AND touched(id);
+UPDATE jobs SET state = touched(3 - id) WHERE id < 3;
+UPDATE jobs SET state = touched(6) WHERE id < 3;
+WITH first AS (UPDATE jobs SET state = 'first' WHERE id = 4 RETURNING id) UPDATE jobs SET state = 'second' WHERE id IN (TABLE first);

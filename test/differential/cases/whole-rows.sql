@@ -70,3 +70,8 @@ MERGE INTO items USING bought JOIN sold USING (item) ON id = item
 WHEN NOT MATCHED BY SOURCE AND id = 1 THEN UPDATE SET units = 0 RETURNING id, items, item, bought.*;
 -- case: a scalar function's name is its value under a lock
 SELECT id, g, e, value FROM items, generate_series(1, 1) g (n), jsonb_array_elements('[1]') e ORDER BY id FOR UPDATE OF items;
+-- case: the outputs of an assigned subquery capture no name
+UPDATE items SET (id, units) = (SELECT item + 10 AS id, paid AS units FROM bought WHERE item = 1) WHERE units = 2 RETURNING *;
+-- case: a column in a grouping set is not determined by the key
+SELECT id, units, grouping(units) FROM items GROUP BY id, ROLLUP (units) ORDER BY 1, 3;
+SELECT id, units AS u, count(*) FROM items GROUP BY id, GROUPING SETS ((u, id), ()) ORDER BY 1, 2;
