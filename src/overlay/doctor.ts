@@ -8,7 +8,7 @@ import { loadParser } from '../rewrite/index.js';
 import { type Blueprint, blueprintOf } from './blueprint.js';
 import { unguarded } from './guards.js';
 import { hasEventTriggers, readInstallation, requireInstalled } from './installation.js';
-import { type Model, readModel } from './model.js';
+import { type Model, type RoutineModel, readModel } from './model.js';
 import { obstaclesToInstall } from './preflight.js';
 
 export interface Diagnosis {
@@ -33,7 +33,7 @@ export function diagnose(url: string): Promise<{ installed: boolean; diagnoses: 
       ...(installed ? await ofInstallation(client, model) : []),
       ...(await ofSurroundings(client, model, installed)),
       ...ofRelations(model, blueprint),
-      ...ofRoutines(blueprint),
+      ...ofRoutines(model, blueprint),
     ];
     return { installed, diagnoses };
   });
@@ -132,7 +132,7 @@ function ofRelations(model: Model, { limits }: Blueprint): Diagnosis[] {
   });
 }
 
-function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
+function ofRoutines(model: Model, { catalog, twins }: Blueprint): Diagnosis[] {
   const unsupported = [...catalog.schemas.values()].flatMap((schema) =>
     [...schema.routines].flatMap(([name, routine]): Diagnosis[] =>
       routine.kind === 'unsupported'
@@ -166,6 +166,12 @@ function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
             ),
           ]
         : []),
+      ...(body.differs && !routine.isTrigger ? schemasHiding(routine, model) : []).map((schema) =>
+        warning(
+          `where the search path has ${schema}.${routine.name}() first, a call of this one reads production's rows or fails`,
+          'Qualify such calls with the schema, or rename the routine.',
+        ),
+      ),
       ...(body.differs ? routine.calledBy : []).map(({ description, writtenAs }): Diagnosis => {
         const remedy = 'Call the function by its name.';
         if (writtenAs) return warning(`${description} calls it, so sessions cannot use ${writtenAs}`, remedy);
@@ -175,4 +181,13 @@ function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
     ];
   });
   return [...unsupported, ...limited];
+}
+
+/** The rewriter goes by a routine's name alone, while PostgreSQL looks on for one whose parameters fit. */
+function schemasHiding({ name, argumentTypes }: RoutineModel, { schemas, routines }: Model): string[] {
+  const hasSameSignature = (schema: string): boolean =>
+    routines.some((other) => other.schema === schema && other.name === name && other.argumentTypes === argumentTypes);
+  return schemas
+    .filter((schema) => schema.routines.includes(name) && !hasSameSignature(schema.name))
+    .map((schema) => schema.name);
 }

@@ -1,6 +1,6 @@
 // A twin is a routine of the app's, passed through the rewriter. Only routines that the rewriter changes need one.
 
-import { dollarQuoted, identifier, identifiers, literal, qualified } from '../quote.js';
+import { dollarQuoted, identifier, identifiers, literal, type QualifiedName, qualified } from '../quote.js';
 import type { Catalog } from '../rewrite/catalog.js';
 import { twinSchema } from '../rewrite/names.js';
 import { raising } from '../rewrite/refusal.js';
@@ -16,6 +16,9 @@ export interface Twin {
   readonly body: Body;
   /** The body with what has to run before it. */
   readonly source: string;
+  readonly parameters: string;
+  /** The twins that the parameters' defaults call, which must exist first. */
+  readonly prerequisites: readonly QualifiedName[];
 }
 
 export function isRewritable({ language }: RoutineModel): boolean {
@@ -33,6 +36,9 @@ export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
   const body = isSql
     ? rewriteSqlBody(sqlBodyOf(routine), resolver)
     : rewritePlpgsql(routine.source, resolver, routine.arguments);
+  const calledByBody = resolver.twins.length;
+  const parameters = body.parameters(routine.arguments);
+  const prerequisites = resolver.twins.slice(calledByBody);
 
   const guessed = [...resolver.unqualified].filter(({ kind }) => kind !== 'shared');
   const ambiguous = guessed.filter(
@@ -49,7 +55,7 @@ export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
   const source = isSql
     ? `${checks.map((check) => `SELECT ${check}; `).join('')}${body.text}`
     : wrapPlpgsql(routine, body.text, checks);
-  return { routine, body, source };
+  return { routine, body, source, parameters, prerequisites };
 }
 
 function sqlBodyOf({ standardBody, source }: RoutineModel): string {
@@ -87,13 +93,14 @@ export function twinUnit(twins: readonly Twin[], schema: SchemaModel, model: Mod
   const name = twins[0]?.routine.name ?? '';
   const unit = new Unit(twinKey({ schema: schema.name, name }), undefined, twinSchema(schema));
   const target = unit.claim(name);
-  for (const { routine, source } of twins) {
+  for (const { routine, source, parameters, prerequisites } of twins) {
+    for (const key of prerequisites.map(twinKey)) if (key !== unit.key) unit.dependsOn.add(key);
     const settings = routine.settings.map((setting) => {
       const [, key = '', value = ''] = /^([^=]*)=(.*)$/s.exec(setting) ?? [];
       // A search path is a list, which the catalog holds already quoted.
       return `SET ${identifier(key)} = ${key === 'search_path' && value !== '""' ? value : literal(value === '""' ? '' : value)}`;
     });
-    const signature = `${target}(${routine.arguments})`;
+    const signature = `${target}(${parameters})`;
     unit.add([
       routine.isProcedure
         ? `CREATE PROCEDURE ${signature}`

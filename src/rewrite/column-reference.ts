@@ -1,8 +1,8 @@
-import type { ColumnRef } from 'libpg-query';
+import type { A_Indirection, ColumnRef } from 'libpg-query';
 import { identifier } from '../quote.js';
 import type { Context, Range, Scope } from './context.js';
 import { SYSTEM_COLUMNS } from './names.js';
-import { as, descend, partsOf } from './nodes.js';
+import { as, descend, names, partsOf } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import type { Span } from './tokens.js';
 
@@ -39,6 +39,16 @@ export function rangeOf(qualifiers: readonly string[], ranges: readonly Range[])
 
 export function isColumnOf({ columns }: Range, name: string): boolean {
   return columns.includes(name) || SYSTEM_COLUMNS.includes(name);
+}
+
+/** `(u).total`. Of any other value, the fields are unknown. */
+export function checkFieldSelection(context: Context, { arg, indirection }: A_Indirection, scope: Scope): void {
+  const reference = as(arg, 'ColumnRef');
+  const field = as(indirection?.[0], 'String')?.sval;
+  const range = reference && rangeOf(names(reference.fields), scope.ranges);
+  if (field && range?.relation && !isColumnOf(range, field) && !isColumnOf(range, range.name)) {
+    refuseTwinInDisguise(context, field);
+  }
 }
 
 /** `u.total` can mean `total(u)`, and then there is no room for the twin's schema. */

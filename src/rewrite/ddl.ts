@@ -5,7 +5,7 @@ import { literal } from '../quote.js';
 import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
 import { dropsTemporaryRoutines } from './inline-routine.js';
-import { as, each, findAll, names } from './nodes.js';
+import { as, each, names } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import { visit } from './visit.js';
 
@@ -97,15 +97,15 @@ function createTable(context: Context, statement: CreateStmt): void {
   const parents = each(statement.inhRelations, 'RangeVar');
   if (!parents.every((parent) => isTemporary(context, parent)))
     unsupported('inherit from a permanent table', 'Use LIKE.');
-  visit(
-    context,
-    findAll(statement.tableElts, 'Constraint').map(({ raw_expr }) => raw_expr),
-    TOP_LEVEL,
-  );
+  visit(context, statement.tableElts, TOP_LEVEL);
 }
 
-function createIndex(context: Context, { relation: table = {}, idxname = '', if_not_exists }: IndexStmt): void {
-  if (isTemporary(context, table)) return;
+function createIndex(context: Context, statement: IndexStmt): void {
+  const { relation: table = {}, idxname = '', if_not_exists } = statement;
+  if (isTemporary(context, table)) {
+    visit(context, statement, TOP_LEVEL);
+    return;
+  }
   const relation = context.resolver.relation(table);
   const exists =
     typeof relation === 'object' && context.resolver.creationSchema(relation.schema)?.relations.has(idxname);
@@ -114,7 +114,10 @@ function createIndex(context: Context, { relation: table = {}, idxname = '', if_
 
 function alterTable(context: Context, { relation: table = {}, cmds, missing_ok }: AlterTableStmt): void {
   const commands = each(cmds, 'AlterTableCmd');
-  if (isTemporary(context, table) && !commands.some(({ subtype }) => subtype === 'AT_AddInherit')) return;
+  if (isTemporary(context, table) && !commands.some(({ subtype }) => subtype === 'AT_AddInherit')) {
+    visit(context, cmds, TOP_LEVEL);
+    return;
+  }
   const relation = context.resolver.relation(table);
   if (typeof relation !== 'object') {
     skipIf(context, Boolean(missing_ok), 'ALTER TABLE', '00000', `relation "${table.relname}" does not exist`);
@@ -138,6 +141,7 @@ function drop(context: Context, { removeType = 'OBJECT_TABLE', objects, missing_
   });
   if (dropped.some((name) => typeof context.resolver.relation(name) === 'object')) refuse(context);
   const missing = dropped.filter((name) => !isTemporary(context, name));
+  for (const { relname } of dropped) context.resolver.temporary.delete(relname);
   if (missing.length === 0) return;
   // A name that is unknown here may have appeared in production a moment ago.
   if (!missing_ok) invalid(kind === 'index' ? '42704' : '42P01', `${kind} "${missing[0]?.relname}" does not exist`);

@@ -10,6 +10,8 @@ import { checkSetting } from './set.js';
 /** Built-in functions with a namesake in the control schema that keeps to the session. */
 export const CONFINED_FUNCTIONS = 'pg_notify|pg_trigger_depth|pg_(try_)?advisory_(xact_)?(un)?lock(_shared)?';
 
+const RUNS_OWN_SQL = "It runs SQL of its own, which would read production's rows.";
+
 /** Built-in and contrib functions that reach past the session, by what they would do. */
 export const REFUSED_FUNCTIONS: readonly (readonly [pattern: string, hint: string])[] = [
   ['setval', "Sessions draw from production's sequences, so they cannot move them."],
@@ -21,7 +23,7 @@ export const REFUSED_FUNCTIONS: readonly (readonly [pattern: string, hint: strin
   ['dblink(_[a-z_]+)?', 'It would open a connection outside the session.'],
   [
     '(query|table|schema|database|cursor)_to_xml(_and_xmlschema)?|ts_stat|crosstab[234]?|connectby|xpath_table',
-    "It runs SQL of its own, which would read production's rows.",
+    RUNS_OWN_SQL,
   ],
   [
     [
@@ -58,6 +60,7 @@ export function rewriteFunctionCall(context: Context, call: FuncCall): void {
   }
   const hint = REFUSED.find(([pattern]) => pattern.test(name))?.[1];
   if (hint) unsupported(`call ${name}()`, hint);
+  if (name === 'ts_rewrite' && call.args?.length === 2) unsupported('call ts_rewrite() with a query', RUNS_OWN_SQL);
   if (CONFINED.test(name)) redirect(CONTROL_SCHEMA);
   if (name !== 'set_config') return;
   const setting = stringConstant(call.args?.[0]);

@@ -18,7 +18,6 @@ import { rangesUnder, starOf } from './stars.js';
 import { lost, type Span } from './tokens.js';
 import { reportCommand, visit, visitWith } from './visit.js';
 
-const SINK = hidden('sink');
 const TARGET = hidden('target');
 const HAS_SOURCE = hidden('has_source');
 const CHOICE = hidden('choice');
@@ -110,7 +109,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const setList = [ROW, ...assigned].map((column, index) => `${column} = ${pinned.alias}.${[ROW, ...values][index]}`);
 
   source.replace(whole, [
-    sql`UPDATE ${overlay(relation, 'sink')} AS ${SINK} SET ${list(setList)} FROM ${pinned.from(decided)}`,
+    sql`UPDATE ${overlay(relation, 'sink')} AS ${identifier(target.alias)} SET ${list(setList)} FROM ${pinned.from(decided)}`,
     returningOfMerge(context, statement, parts.returning, target, sources, pinned),
   ]);
 }
@@ -174,12 +173,12 @@ function returningOfMerge(
   sources: readonly Range[],
   pinned: PinnedFrom,
 ): Fragment {
-  const command = `CASE WHEN ${SINK}.${INSERTS} THEN 'INSERT' WHEN ${SINK}.${DELETES} THEN 'DELETE' ELSE 'UPDATE' END`;
+  const command = `CASE WHEN ${INSERTS} THEN 'INSERT' WHEN ${DELETES} THEN 'DELETE' ELSE 'UPDATE' END`;
   for (const { location } of findAll(returningClause, 'MergeSupportFunc')) {
     const from = context.tokens.at(location);
     context.source.replace({ from, to: from + 3 }, `(SELECT ${command} AS merge_action)`);
   }
-  const written = (column: string): string => `${SINK}.${column}`;
+  const written = (column: string): string => `${identifier(target.alias)}.${column}`;
   return mapReturning(context, returningClause, span, (item, text) => {
     const star = starOf(item);
     if (!star) {

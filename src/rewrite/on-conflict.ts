@@ -8,6 +8,7 @@ import { assignedNames, assignmentsOf, movedValue, refusePartial } from './assig
 import type { OverlaidTable, UniqueIndex } from './catalog.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
+import { callsVolatile } from './function-call.js';
 import { standIn } from './latest-row.js';
 import { hidden, INSERTS, overlay, ROW, UPDATES } from './names.js';
 import { each, findAll } from './nodes.js';
@@ -78,12 +79,11 @@ function doUpdate(
       (column) => `(${OUTCOME}.${field}).${column}`,
     );
   const from = `FROM ${row(target, ROW)}, ${row(excluded(target), PROPOSAL)}`;
-  const conflicted = `NOT ${OUTCOME}.${INSERTS}`;
-  // Several assignments may ask, and the condition may be volatile.
-  const verdict = where
-    ? sql`, LATERAL (SELECT CASE WHEN ${conflicted} THEN EXISTS (SELECT ${from} WHERE ${context.source.text(where)}) END AS ${VERDICT} OFFSET 0) AS ${VERDICT}`
-    : '';
-  const condition = `WHERE ${where ? `${VERDICT}.${VERDICT}` : conflicted}`;
+  const test = sql`CASE WHEN NOT ${OUTCOME}.${INSERTS} THEN ${where ? context.source.text(where) : 'true'} END`;
+  // Each subquery repeats the test. Made beforehand, it would not know the parameters' types from SET.
+  const testsOnce = assignments.some(({ isSubquery }) => isSubquery) && callsVolatile(context, clause.whereClause);
+  const verdict = testsOnce ? sql`, LATERAL (SELECT ${test} AS ${VERDICT} ${from} OFFSET 0) AS ${VERDICT}` : '';
+  const condition = sql`WHERE ${testsOnce ? VERDICT : test}`;
 
   // Only constants stay outside: anything else must not be evaluated for a row that was inserted.
   const outside = assignments.filter(({ node, isSubquery }) => isSubquery || 'A_Const' in node || 'ParamRef' in node);

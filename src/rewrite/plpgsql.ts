@@ -8,7 +8,7 @@ export type Embedded =
   | { readonly kind: 'statement'; readonly span: Span; readonly into: Span | undefined };
 
 const QUERY_WORDS = ['select', 'with', 'values', 'table', 'insert', 'update', 'delete', 'merge', 'explain', '('];
-const NO_SQL = ['end', 'null', 'commit', 'rollback', 'get', 'close', 'fetch', 'move'];
+const NO_SQL = ['end', 'null', 'commit', 'rollback', 'get', 'close'];
 
 export function* embeddedSql(tokens: Tokens): Generator<Embedded> {
   const { length } = tokens.list;
@@ -92,7 +92,8 @@ function* statement(tokens: Tokens, span: Span): Generator<Embedded> {
   const word = tokens.word(span.from);
   const second = tokens.word(span.from + 1);
   const rest = (skipped: number): Span => ({ from: span.from + skipped, to: span.to });
-  if ([':=', '=', '.', '['].includes(second)) yield* expressions(tokens, after(tokens, span, ':=', '='));
+  if ([':=', '=', '.', '['].includes(second)) yield* assignment(tokens, span);
+  else if (word === 'fetch' || word === 'move') yield* distance(tokens, rest(1));
   else if (word === 'return' && second === 'query') yield* query(tokens, rest(2));
   else if (word === 'return') yield* expressions(tokens, rest(second === 'next' ? 2 : 1));
   else if (word === 'assert') yield* expressions(tokens, rest(1), ',');
@@ -105,6 +106,21 @@ function* statement(tokens: Tokens, span: Span): Generator<Embedded> {
       ? query(tokens, after(tokens, span, 'for'), second)
       : expressions(tokens, rest(1));
   } else if (!NO_SQL.includes(word)) yield { kind: 'statement', span, into: intoClause(tokens, span) };
+}
+
+function* assignment(tokens: Tokens, span: Span): Generator<Embedded> {
+  const sign = tokens.find(span, ':=', '=');
+  const target = { from: span.from, to: sign };
+  // A target with subscripts reads as an expression too.
+  if (tokens.find(target, '[') < sign) yield* expressions(tokens, target);
+  yield* expressions(tokens, { from: sign + 1, to: span.to });
+}
+
+/** How far FETCH or MOVE goes. With no parenthesis it calls nothing, and may be a keyword. */
+function* distance(tokens: Tokens, span: Span): Generator<Embedded> {
+  const from = span.from + (/^(absolute|relative|forward|backward)$/.test(tokens.word(span.from)) ? 1 : 0);
+  const count = { from, to: tokens.find(span, 'from', 'in', 'into') };
+  if (tokens.find(count, '(') < count.to) yield* expressions(tokens, count);
 }
 
 function* raise(tokens: Tokens, span: Span): Generator<Embedded> {

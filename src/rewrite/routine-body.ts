@@ -47,6 +47,16 @@ export class Body {
   expression(text: string): string {
     return this.statement(SELECT + text, (raise) => SELECT + raise).slice(SELECT.length);
   }
+
+  /** A list of parameters, as PostgreSQL prints it. Their defaults run when the routine is called. */
+  parameters(text: string): string {
+    const source = new Source(text);
+    for (const parameter of source.tokens.split(source.all)) {
+      const value = { from: source.tokens.find(parameter, 'default') + 1, to: parameter.to };
+      if (value.from < value.to) source.replace(value, this.expression(source.toString(source.text(value))));
+    }
+    return source.render().sql;
+  }
 }
 
 const SELECT = 'SELECT ';

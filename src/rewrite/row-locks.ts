@@ -72,6 +72,13 @@ function obstacleToLocking(context: Context, select: SelectStmt): string | undef
   return returnsSet(context, select.targetList) ? 'set-returning functions in the target list' : undefined;
 }
 
+/** As PostgreSQL names it in errors, which it cannot raise itself once the query is rewritten. */
+export function lockingClauseOf(select: SelectStmt | undefined): string | undefined {
+  const [clause] = each(select?.lockingClause, 'LockingClause');
+  const strength = clause?.strength && STRENGTHS.get(clause.strength);
+  return strength && `FOR ${strength.toUpperCase()}`;
+}
+
 export function rewriteRowLocks(
   context: Context,
   select: SelectStmt,

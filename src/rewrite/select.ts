@@ -8,7 +8,8 @@ import { rangesOf, rewriteRanges, within } from './from-clause.js';
 import { rewriteGroupBy } from './group-by.js';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from './names.js';
 import { each, firstLocation, outputName, partsOf } from './nodes.js';
-import { locksOf, rewriteRowLocks } from './row-locks.js';
+import { invalid } from './refusal.js';
+import { lockingClauseOf, locksOf, rewriteRowLocks } from './row-locks.js';
 import { sql } from './splice.js';
 import { expandStar, starOf } from './stars.js';
 import type { Span } from './tokens.js';
@@ -35,7 +36,11 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   const { withClause, larg, rarg, lockingClause, intoClause, ...body } = select;
   if (intoClause) requireTemporary(context, intoClause.rel ?? {}, 'run SELECT INTO');
   const withScope = visitWith(context, withClause, outer);
-  for (const operand of [larg, rarg]) if (operand) rewriteSelect(context, operand, withScope);
+  for (const operand of [larg, rarg]) {
+    const locking = lockingClauseOf(operand);
+    if (locking) invalid('0A000', `${locking} is not allowed with UNION/INTERSECT/EXCEPT`);
+    if (operand) rewriteSelect(context, operand, withScope);
+  }
 
   const ranges = rangesOf(context, select.fromClause, withScope);
   const locks = locksOf(context, select, ranges);

@@ -2,6 +2,7 @@ import { type Node, type ParseResult, parseSync, type SqlError } from 'libpg-que
 import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
 import { rewriteCopy } from './copy.js';
+import { rejectLockingCursor } from './current-of.js';
 import { rewriteDdl } from './ddl.js';
 import { rewriteFunctionCall } from './function-call.js';
 import { createsTemporaryRoutine, rewriteInlineBody } from './inline-routine.js';
@@ -43,6 +44,7 @@ export function rewriteStatement(context: Context, node: Node, cursor?: string):
   if (QUERIES.has(typeOf(node))) visit(context, node, { ...TOP_LEVEL, cursor });
   else if ('DeclareCursorStmt' in node) {
     const { query, portalname } = node.DeclareCursorStmt;
+    rejectLockingCursor(node.DeclareCursorStmt);
     visit(context, query, { ...TOP_LEVEL, cursor: portalname });
   } else if ('ExplainStmt' in node) {
     if (node.ExplainStmt.query) rewriteStatement(context, node.ExplainStmt.query);
@@ -62,6 +64,7 @@ export function rewriteStatement(context: Context, node: Node, cursor?: string):
     replaceWithBlock(context, node.VacuumStmt.is_vacuumcmd ? 'VACUUM' : 'ANALYZE', []);
   } else if ('DoStmt' in node) rewriteInlineBody(context, node.DoStmt.args);
   else if ('CreateFunctionStmt' in node && createsTemporaryRoutine(node.CreateFunctionStmt)) {
+    visit(context, node.CreateFunctionStmt.parameters, TOP_LEVEL);
     rewriteInlineBody(context, node.CreateFunctionStmt.options);
   } else if ('CopyStmt' in node) rewriteCopy(context, node.CopyStmt);
   else if ('TruncateStmt' in node) rewriteTruncate(context, node.TruncateStmt);

@@ -1,5 +1,5 @@
 import type { WithClause } from 'libpg-query';
-import { rewriteQualifier } from './column-reference.js';
+import { checkFieldSelection, rewriteQualifier } from './column-reference.js';
 import type { Context, Scope } from './context.js';
 import { rewriteFunctionCall } from './function-call.js';
 import { refuseHiddenCall } from './hidden-call.js';
@@ -24,6 +24,7 @@ export function visit(context: Context, tree: unknown, scope: Scope): void {
       rewriteWholeRow(context, node.ColumnRef, parent, scope);
     } else {
       refuseHiddenCall(context, node);
+      if ('A_Indirection' in node) checkFieldSelection(context, node.A_Indirection, scope);
       if ('FuncCall' in node) rewriteFunctionCall(context, node.FuncCall);
       return true;
     }

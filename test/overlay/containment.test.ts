@@ -16,6 +16,7 @@ beforeAll(async () => {
     CREATE FUNCTION make(integer, integer) RETURNS integer LANGUAGE sql AS 'CREATE TABLE made (); SELECT 1';
     CREATE FUNCTION known(text) RETURNS boolean LANGUAGE sql AS 'SELECT $1 IN (SELECT body FROM notes)';
     CREATE FUNCTION tally(bigint, text) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM notes';
+    CREATE FUNCTION rivals(notes) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) - 1 FROM notes';
     CREATE OPERATOR ?!? (FUNCTION = known, RIGHTARG = text);
     CREATE AGGREGATE tallied(text) (SFUNC = tally, STYPE = bigint);
     CREATE DOMAIN note_body AS text CHECK (known(VALUE));
@@ -84,6 +85,8 @@ describe('a session refuses', () => {
     'CREATE TEMP VIEW mine AS TABLE notes; SET search_path = tenant, public; SELECT first_note()',
     "SELECT ?!? 'one'",
     "SELECT tallied('one')",
+    'SELECT (n).rivals FROM notes n',
+    "SELECT ts_rewrite('a', 'SELECT body::tsquery, body::tsquery FROM notes')",
     "SELECT 'one'::note_body",
     "INSERT INTO quotes VALUES ('one')",
     // An operator with a built-in's name hides its function from the rewriter, so these are stopped in the database.

@@ -77,10 +77,18 @@ test('doctor names limits before install, and a weakened guard after it', async 
     CREATE RULE quiet AS ON INSERT TO tags DO INSTEAD NOTHING;
     CREATE FUNCTION run(statement text) RETURNS void LANGUAGE plpgsql AS 'BEGIN EXECUTE statement; END';
     CREATE FUNCTION rewind() RETURNS bigint LANGUAGE sql AS $$ SELECT setval('notes_id_seq', 1) $$;
+    CREATE FUNCTION age(notes) RETURNS bigint LANGUAGE sql AS 'SELECT max(id) - $1.id FROM notes';
+    CREATE SCHEMA tenant; CREATE FUNCTION tenant.note_count() RETURNS integer LANGUAGE sql AS 'SELECT 0';
     SET check_function_bodies = off; CREATE FUNCTION garbled() RETURNS void LANGUAGE sql AS $$ SELECT 'unclosed $$`);
   const subjects = async (severity) =>
     (await diagnose(url)).diagnoses.filter((found) => found.severity === severity).map(({ subject }) => subject);
-  expect(await subjects('warning')).toEqual(['public.tags', 'public.garbled()', 'public.run()', 'public.rewind()']);
+  expect(await subjects('warning')).toEqual([
+    'public.tags',
+    'public.garbled()',
+    'public.run()',
+    'public.rewind()',
+    'public.age()',
+  ]);
   expect(await ask("SELECT to_regnamespace('cow')")).toBeNull();
 
   await install(url);

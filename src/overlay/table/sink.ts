@@ -11,6 +11,13 @@ import type { TablePlan } from './table-plan.js';
 /** Which hidden column an UPDATE sets tells the command that the client wrote. */
 export const MARKERS: Record<WriteCommand, string> = { INSERT: INSERTS, UPDATE: UPDATES, DELETE: DELETES };
 
+/** Only an upsert sets its marker to false. MERGE may move a row. */
+const REJECT_MOVED_UPSERT = when(
+  `NOT NEW.${INSERTS} AND cow$new.tableoid <> cow$old.tableoid`,
+  "RAISE feature_not_supported USING MESSAGE = 'invalid ON UPDATE specification',",
+  ["DETAIL = 'The result tuple would appear in a different partition than the original tuple.';"],
+);
+
 /** A NULL of each column's type that a NOT NULL domain does not reject. */
 function blanks({ table }: Layout, rowType: string): string[] {
   return table.columns.map(({ name }) => `(NULL::${rowType}).${identifier(name)}`);
@@ -67,6 +74,7 @@ export function addSink(unit: Unit, plan: TablePlan): void {
       [
         ...applyAssignments(layout),
         write('UPDATE', 'cow$old', 'cow$new', `NEW.${UPDATES}`),
+        ...(layout.isPartitioned ? REJECT_MOVED_UPSERT : []),
         '-- Apps test xmax = 0 to tell an inserted row from an updated one.',
         'cow$new.xmax := cow$new.xmin;',
       ],

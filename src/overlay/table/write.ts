@@ -63,7 +63,8 @@ export function checkAndStore(plan: TablePlan): Lines {
   const generated = table.columns
     .filter((column) => column.generated)
     .map(
-      ({ name, expression }) => `cow$new.${identifier(name)} := ${layout.evaluate(expression ?? 'NULL', 'cow$new')};`,
+      ({ name, expression }) =>
+        `cow$new.${identifier(name)} := ${layout.evaluate(plan.rewrite(expression ?? 'NULL'), 'cow$new')};`,
     );
   return [
     ...byCommand((command) => fireBeforeRow(plan, command)),

@@ -83,3 +83,12 @@ DELETE FROM jobs WHERE id = 1 AND touched(id);
 UPDATE jobs SET state = touched(3 - id) WHERE id < 3;
 UPDATE jobs SET state = touched(6) WHERE id < 3;
 WITH first AS (UPDATE jobs SET state = 'first' WHERE id = 4 RETURNING id) UPDATE jobs SET state = 'second' WHERE id IN (TABLE first);
+-- case: an upsert may not move a row to another partition, but MERGE may
+INSERT INTO parted_jobs VALUES (1, 'x') ON CONFLICT (id) DO UPDATE SET id = 102;
+MERGE INTO parted_jobs USING (SELECT 1 AS key) s ON id = key WHEN MATCHED THEN UPDATE SET id = 102;
+-- case: where PostgreSQL allows no locks
+(SELECT id FROM jobs FOR UPDATE) UNION SELECT 1;
+DECLARE held CURSOR WITH HOLD FOR SELECT id FROM jobs FOR SHARE;
+BEGIN;
+DECLARE scrolling SCROLL CURSOR FOR SELECT id FROM jobs FOR UPDATE;
+ROLLBACK;
