@@ -22,6 +22,7 @@ SELECT c.oid::bigint::float8 AS oid, nspname AS schema, relname AS name, relkind
       'looseType', format_type(base.oid, CASE WHEN base.oid = 'interval'::regtype THEN base.modifier ELSE -1 END),
       'typeName', format_type(base.oid, NULL), 'category', base.typcategory,
       'isBuiltIn', base.oid < 16384,
+      'effectiveCollation', nullif(attcollation, 0)::regcollation::text,
       'collation', nullif(attcollation, declared.typcollation)::regcollation::text,
       'notNull', attnotnull,
       'expression', coalesce(pg_get_expr(adbin, adrelid), pg_get_expr(declared.typdefaultbin, 0)),

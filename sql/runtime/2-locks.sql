@@ -27,7 +27,7 @@ DECLARE
   high double precision;
   held tid;
 BEGIN
-  IF strength LIKE '%share' THEN
+  IF strength IN ('key share', 'share') THEN
     low := low + cow.own_point();
     high := low + 0.5;
   END IF;

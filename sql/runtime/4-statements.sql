@@ -141,7 +141,8 @@ CREATE OR REPLACE FUNCTION cow.violate(
   code text, relation oid, constraint_name text, column_name text, message text, detail text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  client name := coalesce(nullif(current_setting('role'), 'none'), session_user);
+  -- A variable would otherwise take the collation of the values in the detail.
+  client name COLLATE "C" := coalesce(nullif(current_setting('role'), 'none'), session_user);
   may_see_values boolean := (
     SELECT has_table_privilege(client, coalesce(pg_partition_root(relation), relation), 'SELECT')
       AND (NOT relrowsecurity OR rolsuper OR rolbypassrls OR (pg_has_role(client, relowner, 'USAGE') AND NOT relforcerowsecurity))

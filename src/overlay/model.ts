@@ -22,6 +22,8 @@ export interface ColumnModel {
   readonly category: string;
   readonly isBuiltIn: boolean;
   readonly collation: string | null;
+  /** Also if it is the type's own. */
+  readonly effectiveCollation: string | null;
   readonly notNull: boolean;
   /** The default, or the formula of a generated column. */
   readonly expression: string | null;

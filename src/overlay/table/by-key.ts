@@ -80,7 +80,7 @@ function addTakeFunction(unit: Unit, plan: TablePlan, key: string): void {
       ...when('NOT FOUND', ...found),
     ),
   ];
-  const acquire = `${layout.object('acquire')}(cow$row.${key}, cow$row.${VERSION}, cow$strength, 'wait')`;
+  const acquire = layout.acquireBy([`cow$row.${key}`, `cow$row.${VERSION}`], 'cow$strength');
   unit.function({
     name: layout.name('take'),
     parameters: ['anyelement', 'cow$strength text'],

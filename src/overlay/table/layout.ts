@@ -35,6 +35,12 @@ export interface Key {
   readonly type: string;
   readonly operator: string;
   readonly hashable: boolean;
+  /** A COLLATE clause, if the key's parts differ in that. PL/pgSQL gives all of a function's parameters one collation. */
+  readonly collate: string;
+}
+
+function builtInKey(column: string, type: string): Omit<Key, 'hidden'> {
+  return { column, type, operator: '=', hashable: true, collate: '' };
 }
 
 /** How a table's rows are identified and laid out in its overlay. */
@@ -55,13 +61,19 @@ export class Layout {
     this.storage = this.isPartitioned ? table.leaves.flatMap((oid) => model.relations.get(oid) ?? []) : [table];
     this.columns = table.columns.map(({ name }) => identifier(name));
     this.keyIndex = this.root.indexes.find(({ primary, unique, deferrable }) => primary && unique && !deferrable);
-    const keys = this.keyIndex?.keys.map(({ column, operator }) => {
-      const { type, hashable } = this.column(column ?? '');
-      return { column: identifier(column ?? ''), type, operator, hashable };
-    }) ?? [{ column: SURROGATE, type: 'bigint', operator: '=', hashable: true }];
+    const keys = this.keyIndex ? this.keysOf(this.keyIndex) : [builtInKey(SURROGATE, 'bigint')];
     // Partitions of a table with no key may well hold the same surrogate.
-    if (this.isPartitioned) keys.push({ column: 'tableoid', type: 'oid', operator: '=', hashable: true });
+    if (this.isPartitioned) keys.push(builtInKey('tableoid', 'oid'));
     this.keys = keys.map((key, index) => ({ ...key, hidden: hiddenKeys(keys.length)[index] ?? '' }));
+  }
+
+  private keysOf({ keys }: IndexModel): Omit<Key, 'hidden'>[] {
+    const parts = keys.map(({ column, operator }) => ({ ...this.column(column ?? ''), operator }));
+    const isMixed = new Set(parts.flatMap(({ effectiveCollation }) => effectiveCollation ?? [])).size > 1;
+    return parts.map(({ name, type, operator, hashable, effectiveCollation }) => {
+      const collate = isMixed && effectiveCollation ? ` COLLATE ${effectiveCollation}` : '';
+      return { column: identifier(name), type, operator, hashable, collate };
+    });
   }
 
   get isPartitioned(): boolean {
@@ -119,11 +131,20 @@ export class Layout {
   /** A call that waits for a lock on a row, and gives a LockState. The strength `writers` locks nothing. */
   acquire(row: string, strength: Strength | 'writers'): string {
     const identity = [...this.keys.map((key) => this.storedKey(key)), VERSION].map((column) => `${row}.${column}`);
-    return `${this.object('acquire')}(${identity.join(', ')}, '${strength}', 'wait')`;
+    return this.acquireBy(identity, literal(strength));
+  }
+
+  /** The same from expressions: the parts of the key and the version that was seen, and the strength. */
+  acquireBy(identity: readonly string[], strength: string): string {
+    // From arguments of several collations the result would have none, and could not be compared.
+    const collate = this.keys.some((key) => key.collate) ? ' COLLATE "C"' : '';
+    return `${this.object('acquire')}(${identity.join(', ')}, ${strength}, 'wait')${collate}`;
   }
 
   matchKeys(left: (key: Key, index: number) => string, right: (key: Key, index: number) => string): string {
-    return this.keys.map((key, index) => `${left(key, index)} ${key.operator} ${right(key, index)}`).join(' AND ');
+    return this.keys
+      .map((key, index) => `${left(key, index)} ${key.operator} ${right(key, index)}${key.collate}`)
+      .join(' AND ');
   }
 
   /** Whether the bytes differ. It works for any type, and sees 1.0 and 1.00 as different, as PostgreSQL does here. */

@@ -18,9 +18,8 @@ export function addUpsertFunction(unit: Unit, plan: TablePlan): void {
     (key) => `cow$stored.${key.hidden}`,
   );
   // Of a row in the way, `store` gives only the hidden columns.
-  const keys = layout.keys.map((key) => `cow$stored.${key.hidden}`).join(', ');
-  const acquire = (seen: string, strength: Strength): string =>
-    `${layout.object('acquire')}(${keys}, ${seen}, '${strength}', 'wait')`;
+  const keys = layout.keys.map((key) => `cow$stored.${key.hidden}`);
+  const acquire = (seen: string, strength: Strength): string => layout.acquireBy([...keys, seen], literal(strength));
   unit.function({
     name: layout.name('upsert'),
     parameters: [`cow$values ${layout.object('proposals')}`, 'cow$arbiters oid[]', 'cow$since timestamptz'],
