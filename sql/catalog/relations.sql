@@ -96,11 +96,17 @@ SELECT c.oid::bigint::float8 AS oid, nspname AS schema, relname AS name, relkind
       'deferrable', condeferrable, 'deferred', condeferred, 'hasPeriod', coalesce(to_jsonb(k) -> 'conperiod', 'false'),
       'pairs', (
         SELECT json_agg(json_build_object(
-          'child', (SELECT attname FROM pg_attribute WHERE attrelid = conrelid AND attnum = conkey[n]),
-          'parent', (SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = confkey[n]),
+          'child', child.attname, 'parent', parent.attname,
+          -- Deterministic collations agree on what is equal, so each side is then searched by its own, as its index is.
+          'collations', CASE WHEN child.attcollation <> parent.attcollation AND 0 NOT IN (child.attcollation, parent.attcollation) THEN (
+            SELECT json_build_object('parent', parent.attcollation::regcollation, 'child',
+              CASE WHEN bool_and(collisdeterministic) THEN child.attcollation ELSE parent.attcollation END::regcollation)
+            FROM pg_collation WHERE oid IN (child.attcollation, parent.attcollation)) END,
           'clearedOnDelete', coalesce(conkey[n] = ANY (confdelsetcols), true),
           'operator', (SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) FROM pg_operator WHERE oid = conpfeqop[n])
-        ) ORDER BY n) FROM generate_subscripts(conkey, 1) n)
+        ) ORDER BY n) FROM generate_subscripts(conkey, 1) n
+        JOIN pg_attribute child ON (child.attrelid, child.attnum) = (conrelid, conkey[n])
+        JOIN pg_attribute parent ON (parent.attrelid, parent.attnum) = (confrelid, confkey[n]))
     ) ORDER BY k.oid), '[]')
    FROM pg_constraint k
    WHERE conrelid = c.oid AND contype = 'f' AND conparentid = 0 AND to_jsonb(k) -> 'conenforced' IS DISTINCT FROM 'false') AS "foreignKeys",

@@ -83,7 +83,14 @@ export interface ForeignKeyModel {
   readonly deferrable: boolean;
   readonly deferred: boolean;
   readonly hasPeriod: boolean;
-  readonly pairs: readonly { child: string; parent: string; operator: string; clearedOnDelete: boolean }[];
+  readonly pairs: readonly {
+    child: string;
+    parent: string;
+    operator: string;
+    /** By which to search each side, if the two columns differ in that. */
+    collations: { child: string; parent: string } | null;
+    clearedOnDelete: boolean;
+  }[];
 }
 
 export interface TriggerModel {

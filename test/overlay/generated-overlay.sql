@@ -98,7 +98,7 @@ ALTER TABLE "cow_overlay"."issues$1001_lookup" OWNER TO "postgres";
 
 CREATE FUNCTION "cow_overlay"."issues$1001_rows_source"() RETURNS TABLE ("id" integer, "title" text, "parent_id" integer, "cow$key1" integer, "cow$version" timestamptz, ctid tid, xmin xid, xmax xid, tableoid oid, "cow$update" text[], "cow$delete" boolean, "cow$moved" boolean)
 LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
-  SELECT "id", "title", "parent_id", "id", "cow$version", ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false
+  SELECT "id", "title", "parent_id", "id"::integer, "cow$version", ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false
   FROM (
     SELECT "id", "title", "parent_id", true AS "cow$base", NULL::uuid AS "cow$session", false AS "cow$deleted", NULL::timestamptz AS "cow$version", ctid, xmin, xmax, tableoid FROM ONLY "public"."issues"
     UNION ALL

@@ -32,6 +32,7 @@ export interface Key {
   readonly column: string;
   /** In the views with hidden columns. */
   readonly hidden: string;
+  /** Without its domain, since a new row's hidden columns are NULL. */
   readonly type: string;
   readonly operator: string;
   readonly hashable: boolean;
@@ -70,9 +71,9 @@ export class Layout {
   private keysOf({ keys }: IndexModel): Omit<Key, 'hidden'>[] {
     const parts = keys.map(({ column, operator }) => ({ ...this.column(column ?? ''), operator }));
     const isMixed = new Set(parts.flatMap(({ effectiveCollation }) => effectiveCollation ?? [])).size > 1;
-    return parts.map(({ name, type, operator, hashable, effectiveCollation }) => {
+    return parts.map(({ name, baseType, operator, hashable, effectiveCollation }) => {
       const collate = isMixed && effectiveCollation ? ` COLLATE ${effectiveCollation}` : '';
-      return { column: identifier(name), type, operator, hashable, collate };
+      return { column: identifier(name), type: baseType, operator, hashable, collate };
     });
   }
 

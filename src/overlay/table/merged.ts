@@ -52,7 +52,7 @@ export function mergedQuery(layout: Layout, variant: Variant): Lines {
   ];
   const inSession = `${SESSION} = ${CURRENT_SESSION}`;
   const hiddenOutputs = [
-    ...layout.keys.map(({ column }) => column),
+    ...layout.keys.map(({ column, type }) => `${column}::${type}`),
     `${VERSION}, ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false`,
   ];
   return [

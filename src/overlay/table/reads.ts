@@ -88,10 +88,10 @@ function addWriteCheck(unit: Unit, plan: TablePlan): void {
 }
 
 function outputColumns(layout: Layout, wide: boolean): Pick<ColumnModel, 'type' | 'collation'>[] {
-  const keys = layout.keys.map(
-    ({ column, type }) =>
-      layout.table.columns.find(({ name }) => identifier(name) === column) ?? { type, collation: null },
-  );
+  const keys = layout.keys.map(({ column, type }) => ({
+    type,
+    collation: layout.table.columns.find(({ name }) => identifier(name) === column)?.effectiveCollation ?? null,
+  }));
   const others = ['timestamptz', 'tid', 'xid', 'xid', 'oid', 'text[]', 'boolean', 'boolean'].map((type) => ({
     type,
     collation: null,

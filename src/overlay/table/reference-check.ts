@@ -35,7 +35,7 @@ export function addReferenceCheck(unit: Unit, plan: TablePlan, key: ForeignKeyMo
           )
         : []),
       ...when(`num_nulls(${values.join(', ')}) > 0`, 'RETURN NULL;'),
-      ...reference.ifLockedRow('parent', reference.join('cow$parent', 'NEW'), [
+      ...reference.ifLockedRow('parent', reference.matching('parent', 'NEW', 'child'), [
         reference.mark('cow$found', 'child'),
         'RETURN NULL;',
       ]),

@@ -35,10 +35,15 @@ export class Reference {
     return this.columns(side).map((column) => `${row}.${identifier(column)}`);
   }
 
-  /** `other` holds the child's values, unless `otherSide` says that it is a row of the parent too. */
-  join(parent: string, other: string, otherSide: Side = 'child'): string {
+  /** Finds the rows of one side, as cow$parent or cow$child, that match a row of `rowSide`. */
+  matching(side: Side, row: string, rowSide: Side): string {
     return this.key.pairs
-      .map((pair) => `${parent}.${identifier(pair.parent)} ${pair.operator} ${other}.${identifier(pair[otherSide])}`)
+      .map((pair) => {
+        const [searched, given] = [`cow$${side}.${identifier(pair[side])}`, `${row}.${identifier(pair[rowSide])}`];
+        // The operator takes the parent's value on its left.
+        const operands = side === 'parent' ? [searched, given] : [given, searched];
+        return operands.join(` ${pair.operator} `) + (pair.collations ? ` COLLATE ${pair.collations[side]}` : '');
+      })
       .join(' AND ');
   }
 

@@ -69,7 +69,7 @@ function act(reference: Reference, event: 'DELETE' | 'UPDATE', action: Referenti
       message: `cannot carry out foreign key "${key.name}" of "${plan.table.name}" in a cowproxy session`,
       hint,
     });
-    return reference.ifLockedRow('child', reference.join('OLD', 'cow$child'), [`PERFORM ${raise};`]);
+    return reference.ifLockedRow('child', reference.matching('child', 'OLD', 'parent'), [`PERFORM ${raise};`]);
   }
   const command = event === 'DELETE' && action === 'c' ? 'DELETE' : 'UPDATE';
   const pairs =
@@ -98,7 +98,7 @@ function act(reference: Reference, event: 'DELETE' | 'UPDATE', action: Referenti
 }
 
 function eachChild(reference: Reference, layout: Layout, strength: Strength, body: Lines): Lines {
-  const children = `FROM ${layout.rowType} AS cow$child WHERE ${reference.join('OLD', 'cow$child')}`;
+  const children = `FROM ${layout.rowType} AS cow$child WHERE ${reference.matching('child', 'OLD', 'parent')}`;
   const sameRow = layout.matchKeys(
     (key) => `cow$child.${key.hidden}`,
     (key) => `cow$old.${key.hidden}`,
@@ -129,8 +129,8 @@ function forbidChildren(reference: Reference, action: 'a' | 'r'): Lines {
   const isRestricting = action === 'r' && plan.model.serverVersion >= 180000;
   const message = `update or delete on table "${plan.table.name}" violates ${isRestricting ? 'RESTRICT setting of ' : ''}foreign key constraint "${key.name}" on table "${child.name}"`;
   const detail = `'Key ' || ${shownKey(reference.columns('parent'), reference.values('parent', 'OLD'))} || ${literal(` is ${isRestricting ? '' : 'still '}referenced from table "${child.name}".`)}`;
-  const isReplaced = `EXISTS (SELECT FROM ${reference.rowsOf('parent')} AS cow$parent WHERE ${reference.join('cow$parent', 'OLD', 'parent')})`;
-  return reference.ifLockedRow('child', reference.join('OLD', 'cow$child'), [
+  const isReplaced = `EXISTS (SELECT FROM ${reference.rowsOf('parent')} AS cow$parent WHERE ${reference.matching('parent', 'OLD', 'parent')})`;
+  return reference.ifLockedRow('child', reference.matching('child', 'OLD', 'parent'), [
     action === 'a' && `EXIT WHEN ${isReplaced};`,
     `PERFORM cow.violate('${isRestricting ? '23001' : '23503'}', ${child.oid}, ${literal(key.name)}, NULL, ${literal(message)}, ${detail});`,
   ]);

@@ -6,6 +6,7 @@ END $$;
 CREATE TABLE members (email text COLLATE caseless PRIMARY KEY, badge text COLLATE "POSIX" UNIQUE, visits int NOT NULL CHECK (visits >= 0));
 CREATE TABLE keys (email text COLLATE caseless REFERENCES members ON UPDATE CASCADE, secret text, uses int, PRIMARY KEY (email, secret));
 CREATE TABLE rooms (wing text COLLATE "C", door text COLLATE "POSIX", beds int, PRIMARY KEY (wing, door));
+CREATE TABLE guests (wing text COLLATE "POSIX", door text, FOREIGN KEY (wing, door) REFERENCES rooms ON DELETE CASCADE);
 INSERT INTO members VALUES ('kim', 'a', 1), ('lee', 'b', 1);
 INSERT INTO keys VALUES ('kim', 'x', 0), ('kim', 'X', 0);
 INSERT INTO rooms VALUES ('n', 'a', 1), ('n', 'b', 1);
@@ -34,3 +35,8 @@ UPDATE rooms SET beds = 2;
 UPDATE rooms SET door = door || 'x' RETURNING *;
 INSERT INTO rooms VALUES ('n', 'bx', 3) ON CONFLICT (wing, door) DO UPDATE SET beds = 4 RETURNING *;
 MERGE INTO rooms USING (SELECT 'ax' AS name) s ON door = name WHEN MATCHED THEN DELETE;
+-- case: a foreign key between columns of different collations
+INSERT INTO guests VALUES ('n', 'a'), ('n', 'b');
+INSERT INTO guests VALUES ('n', 'c');
+DELETE FROM rooms WHERE door = 'a';
+UPDATE rooms SET door = 'c';
