@@ -1,4 +1,4 @@
-import type { A_Indirection, ColumnRef } from 'libpg-query';
+import type { A_Indirection, ColumnRef, Node } from 'libpg-query';
 import { identifier } from '../quote.js';
 import type { Context, Range, Scope } from './context.js';
 import { SYSTEM_COLUMNS } from './names.js';
@@ -35,6 +35,11 @@ function rejectSystemColumnOfView(
 export function rangeOf(qualifiers: readonly string[], ranges: readonly Range[]): Range | undefined {
   const [name, schema] = qualifiers.toReversed();
   return ranges.find((range) => range.name === name && (!schema || range.relation?.schema === schema));
+}
+
+/** An item of ORDER BY, GROUP BY or DISTINCT ON may be the name of an output. */
+export function namesOutput({ fields }: ColumnRef, parent: Node | undefined, { outputs = [] }: Scope): boolean {
+  return (!parent || 'SortBy' in parent) && fields?.length === 1 && outputs.includes(names(fields)[0] ?? '');
 }
 
 export function isColumnOf({ columns }: Range, name: string): boolean {

@@ -6,6 +6,7 @@ import type { Context, Range, Scope } from './context.js';
 import { overlay } from './names.js';
 import { as, findAll, names } from './nodes.js';
 import { unsupported } from './refusal.js';
+import { visit } from './visit.js';
 import { refuseJoinsOfHiddenColumns } from './whole-rows.js';
 
 /** The ranges of a FROM clause, left to right. */
@@ -67,6 +68,29 @@ export function rewriteRanges(context: Context, ranges: readonly Range[], statem
     replaceTable(context, range, replacement);
   }
   refuseJoinsOfHiddenColumns(ranges, statement);
+}
+
+/** Rewrites the queries and conditions in a FROM clause. Each sees only some of the clause's `ranges`. */
+export function visitFrom(
+  context: Context,
+  items: readonly Node[] | undefined,
+  ranges: readonly Range[],
+  outer: Scope,
+): void {
+  let passed = 0;
+  const visitItem = (node: Node | undefined): void => {
+    const first = passed;
+    const join = as(node, 'JoinExpr');
+    if (join) {
+      for (const side of [join.larg, join.rarg]) visitItem(side);
+      visit(context, join.quals, within(outer, ranges.slice(first, passed)));
+      return;
+    }
+    const isLateral = as(node, 'RangeSubselect')?.lateral || !as(node, 'RangeSubselect');
+    visit(context, node, within(outer, isLateral ? ranges.slice(0, first) : []));
+    passed++;
+  };
+  for (const item of items ?? []) visitItem(item);
 }
 
 export function replaceTable(context: Context, range: Range, replacement: string): void {

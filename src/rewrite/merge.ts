@@ -1,11 +1,11 @@
 // MERGE becomes an UPDATE of `sink`. For each row of the join, a UNION ALL with one branch per WHEN clause picks the
 // action and its values, from the latest version of the locked target row.
 
-import type { MergeStmt, MergeWhenClause } from 'libpg-query';
+import type { MergeStmt } from 'libpg-query';
 import { identifier, literal } from '../quote.js';
 import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
-import { rangesOf, rewriteRanges, tableRange, within } from './from-clause.js';
+import { rangesOf, rewriteRanges, tableRange, visitFrom, within } from './from-clause.js';
 import { onRekeyed, RowLock, standIn } from './latest-row.js';
 import { type Action, actionOf, rejectUnreachable } from './merge-action.js';
 import { DELETES, hidden, INSERTS, overlay, ROW, UPDATES } from './names.js';
@@ -38,7 +38,10 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const { relation } = target;
   target.wide = relation !== undefined;
   rewriteRanges(context, sources, body, relation !== undefined);
-  visit(context, body, within(scope, [target, ...sources]));
+  visitFrom(context, sourceItems, sources, scope);
+  visit(context, [body.joinCondition, body.returningClause], within(scope, [target, ...sources]));
+  const whens = each(body.mergeWhenClauses, 'MergeWhenClause');
+  for (const clause of whens) visit(context, clause, within(scope, visibleIn(clause.matchKind, [target], sources)));
   if (!relation) return;
   if (relation.kind !== 'table') unsupported('MERGE into a view', 'Merge into the table behind it.');
   refuseOldAndNew(context, body.returningClause, [target, ...sources], 'MERGE');
@@ -47,7 +50,6 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const { tokens, source } = context;
   const whole = tokens.rest(tokens.findBack(context.spanOf(table).from, 'merge'));
   const parts = partsOfMerge(context, whole);
-  const whens = each(body.mergeWhenClauses, 'MergeWhenClause');
   rejectUnreachable(whens);
   const actions = whens.map((clause, index) => actionOf(context, relation, clause, parts.whens[index] ?? lost()));
   const pinned = new PinnedFrom(context, sources, body);
@@ -55,12 +57,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
   const lock = new RowLock(relation, seen, context.nextSerial());
   const sourceRow = pinned.replay(sourceItems);
   const targetRow = standIn(target, usageOf(target, body), (column) => lock.latest(column));
-  const visibleRows = (kind: MergeWhenClause['matchKind']): Fragment =>
-    kind === 'MERGE_WHEN_MATCHED'
-      ? list([sourceRow, targetRow])
-      : kind === 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE'
-        ? targetRow
-        : sourceRow;
+  const visibleRows = (kind: Action['kind']): Fragment => list(visibleIn(kind, [targetRow], [sourceRow]));
 
   const found = pinned.from(sql`${join(context, target, pinned, actions, parts)} OFFSET 0`);
   const hasSource = `${pinned.alias}.${HAS_SOURCE}`;
@@ -87,7 +84,7 @@ export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scop
       ...columns.map((column) => sql`CAST(${action.values.get(column) ?? 'NULL'} AS ${column.looseType})`),
     ];
     // The join has tested the conditions already, which may be volatile.
-    const holds = hasTarget(action)
+    const holds = hasTarget(action.kind)
       ? sql`CASE WHEN ${lock.is('seen')} THEN ${choice} = ${String(index)} ELSE ${action.condition} END`
       : action.condition;
     const applies = sql`CASE WHEN ${MATCH}.${MATCH} = ${literal(action.kind ?? '')} THEN ${holds} END`;
@@ -128,7 +125,12 @@ function partsOfMerge({ tokens }: Context, whole: Span): Parts {
   return { using: { from: using.from, to: from - 1 }, on: { from, to }, whens: tokens.split(when, 'when'), returning };
 }
 
-function hasTarget({ kind }: Action): boolean {
+/** The sides that a WHEN clause can refer to. */
+function visibleIn<Side>(kind: Action['kind'], target: readonly Side[], sources: readonly Side[]): Side[] {
+  return [...(kind === 'MERGE_WHEN_NOT_MATCHED_BY_SOURCE' ? [] : sources), ...(hasTarget(kind) ? target : [])];
+}
+
+function hasTarget(kind: Action['kind']): boolean {
   return kind !== 'MERGE_WHEN_NOT_MATCHED_BY_TARGET';
 }
 

@@ -4,7 +4,7 @@ import { spanOfReference } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { requireTemporary } from './ddl.js';
 import { fewRows } from './few-rows.js';
-import { rangesOf, rewriteRanges, within } from './from-clause.js';
+import { rangesOf, rewriteRanges, visitFrom, within } from './from-clause.js';
 import { rewriteGroupBy } from './group-by.js';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from './names.js';
 import { each, firstLocation, outputName, partsOf } from './nodes.js';
@@ -48,7 +48,8 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   for (const range of exposing ? ranges : locks.keys()) range.wide = true;
   for (const range of ranges) range.few = fewRows(context, select, range);
   rewriteRanges(context, ranges, body, locks.size > 0);
-  visit(context, body, { ...within(withScope, ranges), outputs: outputNames(select) });
+  visitFrom(context, select.fromClause, ranges, withScope);
+  visit(context, { ...body, fromClause: undefined }, { ...within(withScope, ranges), outputs: outputNames(select) });
 
   if (locks.size > 0) {
     rewriteRowLocks(context, select, ranges, locks, outer.cursor);

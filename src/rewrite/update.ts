@@ -10,7 +10,7 @@ import { usageOf } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { atPosition, requirePositioned } from './current-of.js';
 import { fixesKey } from './fixed-columns.js';
-import { rangesOf, replaceTable, rewriteRanges, tableRange, within } from './from-clause.js';
+import { rangesOf, replaceTable, rewriteRanges, tableRange, visitFrom, within } from './from-clause.js';
 import { onRekeyed, RowLock, recheck, standIn } from './latest-row.js';
 import { DELETES, hidden, MOVED, overlay, UPDATES } from './names.js';
 import { as, findAll } from './nodes.js';
@@ -56,7 +56,8 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const { relation } = target;
   target.wide = relation !== undefined && !isLeftToTriggers(relation, command);
   const versions = versionsOf(context, body.returningClause, [target, ...others]);
-  visit(context, body, within(scope, [target, ...others, ...versions]));
+  visitFrom(context, body.fromClause, others, scope);
+  visit(context, { ...body, fromClause: undefined }, within(scope, [target, ...others, ...versions]));
   if (!relation) return;
   if (!target.wide) {
     replaceTable(context, target, overlay(relation, 'view'));

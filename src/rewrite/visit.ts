@@ -1,5 +1,5 @@
 import type { WithClause } from 'libpg-query';
-import { checkFieldSelection, rewriteQualifier } from './column-reference.js';
+import { checkFieldSelection, namesOutput, rewriteQualifier } from './column-reference.js';
 import type { Context, Scope } from './context.js';
 import { rewriteFunctionCall } from './function-call.js';
 import { refuseHiddenCall } from './hidden-call.js';
@@ -20,6 +20,7 @@ export function visit(context: Context, tree: unknown, scope: Scope): void {
     else if ('DeleteStmt' in node) rewriteDelete(context, node.DeleteStmt, scope);
     else if ('MergeStmt' in node) rewriteMerge(context, node.MergeStmt, scope);
     else if ('ColumnRef' in node) {
+      if (namesOutput(node.ColumnRef, parent, scope)) return false;
       rewriteQualifier(context, node.ColumnRef, scope);
       rewriteWholeRow(context, node.ColumnRef, parent, scope);
     } else {

@@ -5,7 +5,7 @@ import { identifier, qualified } from '../quote.js';
 import { isColumnOf, rangeOf, spanOfReference } from './column-reference.js';
 import type { Context, Range, Scope } from './context.js';
 import { hidden } from './names.js';
-import { findAll, partsOf } from './nodes.js';
+import { findAll, names, partsOf } from './nodes.js';
 import { unsupported } from './refusal.js';
 import { sql } from './splice.js';
 import { columnOf } from './stars.js';
@@ -13,7 +13,7 @@ import { columnOf } from './stars.js';
 const PRESENT = hidden('present');
 
 export function rewriteWholeRow(context: Context, reference: ColumnRef, parent: Node | undefined, scope: Scope): void {
-  const range = wholeRowOf(reference, parent, scope);
+  const range = wholeRowOf(reference, scope);
   if (!range?.relation || range.typed) return;
   const { source } = context;
   const span = spanOfReference(context, reference);
@@ -32,15 +32,14 @@ export function rewriteWholeRow(context: Context, reference: ColumnRef, parent: 
   source.replace(span, sql`(SELECT ${isStar ? `COALESCE(${alias}.*) AS ${alias}` : source.text(span)} FROM ${from})`);
 }
 
-function wholeRowOf(reference: ColumnRef, parent: Node | undefined, { ranges, outputs }: Scope): Range | undefined {
+function wholeRowOf(reference: ColumnRef, { ranges }: Scope): Range | undefined {
   const { qualifiers, column } = partsOf(reference);
   if (qualifiers.length > 0) {
     const range = rangeOf(qualifiers, ranges);
     return range && column !== undefined && isColumnOf(range, column) ? undefined : range;
   }
   if (column === undefined || ranges.some((range) => isColumnOf(range, column))) return undefined;
-  const namesOutput = (!parent || 'SortBy' in parent) && outputs?.includes(column);
-  return namesOutput ? undefined : rangeOf([column], ranges);
+  return rangeOf([column], ranges);
 }
 
 /** These take a join's columns without naming the table that they come from. */
@@ -49,11 +48,7 @@ export function refuseJoinsOfHiddenColumns(ranges: readonly Range[], statement: 
   if (wide.length === 0) return;
   const isWide = (side: unknown): boolean => findAll(side, 'RangeVar').some((table) => wide.includes(table));
   const isUsedWhole = (name: string | undefined): boolean =>
-    findAll(statement, 'ColumnRef')
-      .map(partsOf)
-      .some(
-        ({ qualifiers, column }) => (column === undefined ? qualifiers[0] : qualifiers.length === 0 && column) === name,
-      );
+    findAll(statement, 'ColumnRef').some(({ fields }) => names(fields).join('.') === name);
   for (const { isNatural, larg, rarg, alias } of findAll(statement, 'JoinExpr')) {
     if (isNatural && isWide(larg) && isWide(rarg)) {
       unsupported('lock, or read system columns of, both sides of a NATURAL JOIN', 'Name the columns with USING.');

@@ -25,6 +25,12 @@ SELECT (items).*, ROW(items.*), to_jsonb(items.*), ctid IS NULL FROM items ORDER
 SELECT -id AS items FROM items ORDER BY items FOR UPDATE;
 SELECT id, items FROM items, (SELECT 2 AS items) s WHERE id = items FOR UPDATE OF items;
 WITH s AS (SELECT 7 AS items) UPDATE items SET units = items FROM s WHERE items > id RETURNING items;
+-- case: also where the table itself is out of sight
+UPDATE items SET units = s.items FROM (SELECT items FROM jsonb_to_record('{"items": 3}') r (items int)) s RETURNING *;
+UPDATE items SET units = paid FROM bought JOIN (SELECT 1 AS items) s ON item = items WHERE id = item RETURNING units;
+SELECT id, s.* FROM items, (SELECT items FROM (SELECT 4 AS items) r) s ORDER BY id FOR UPDATE OF items;
+MERGE INTO items USING (SELECT 9 AS items) s ON id = items WHEN NOT MATCHED THEN INSERT VALUES (items);
+SELECT id, s.* FROM items, LATERAL (SELECT to_jsonb(items)) s, jsonb_each(to_jsonb(items)) e ORDER BY id FOR UPDATE OF items;
 -- case: ORDER BY finds an output by the name that PostgreSQL gives it
 SELECT coalesce(units, 0) FROM items ORDER BY coalesce FOR UPDATE;
 SELECT CASE WHEN id = 1 THEN 9 ELSE units END FROM items ORDER BY units FOR UPDATE;
