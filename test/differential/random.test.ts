@@ -125,8 +125,14 @@ const statement = fc.oneof(
 function withErrorClasses({ steps, tables }, setup) {
   // Of two new rows that share a deferrable unique value, a session blames the first and PostgreSQL the second.
   const isBlameOpen = (text) => setup.includes('UNIQUE DEFERRABLE') && text.includes('),(');
+  // A cascade may delete several rows, in any order.
+  const isCascaded = (text, { message }) => {
+    const [, parent] = /^update or delete on table "(\w+)"/.exec(message) ?? [];
+    return parent !== undefined && !text.includes(` ${parent} t `);
+  };
   const isOrderFree = ({ text, error }) =>
-    !error?.code.startsWith('23') || (/^(INSERT|MERGE)|WHERE t\.id = /.test(text) && !isBlameOpen(text));
+    !error?.code.startsWith('23') ||
+    (/^(INSERT|MERGE)|WHERE t\.id = /.test(text) && !isBlameOpen(text) && !isCascaded(text, error));
   return { tables, steps: steps.map((step) => (isOrderFree(step) ? step : { ...step, error: 'class 23' })) };
 }
 
