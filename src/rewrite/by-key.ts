@@ -47,7 +47,7 @@ export function changeByKey(
   ];
 }
 
-/** It reads nothing but the plain columns of its row, and assigns plain values. */
+/** It reads nothing but the plain columns of its row, assigns plain values, and calls nothing that could write. */
 function isSelfContained(
   context: Context,
   target: Range,
@@ -56,7 +56,7 @@ function isSelfContained(
 ): boolean {
   const { withClause, fromClause, targetList, returningClause } = statement;
   const usage = usageOf(target, [targetList, returningClause]);
-  if (withClause || fromClause || usage.wholeRow || usage.systemColumns) return false;
+  if (withClause || fromClause || context.callsIntoSession || usage.wholeRow || usage.systemColumns) return false;
   const isPlain = ({ node, isPartial }: Assignment): boolean =>
     !isPartial && !('SetToDefault' in node || 'RowExpr' in node);
   return (

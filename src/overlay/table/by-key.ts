@@ -49,7 +49,7 @@ export function addWritesByKey(unit: Unit, plan: TablePlan): void {
     declare: [`cow$old ${layout.object('changes')} := NEW.${ROW}`, 'cow$new ALIAS FOR NEW', ...STORE_VARIABLES],
     body: [
       ...when(`NEW.${DELETES}`, ...storeInTrigger(plan, 'DELETE'), 'RETURN NEW;'),
-      ...storeInTrigger(plan, 'UPDATE'),
+      ...storeInTrigger(plan, 'UPDATE', { isUntouched: true }),
       'RETURN NEW;',
     ],
   });

@@ -46,15 +46,16 @@ function update(layout: Layout, assignments: readonly string[], keyOf: Parameter
   return `UPDATE ${layout.object('changes')} AS written SET ${set} WHERE written.${SESSION} = cow$token AND ${key}`;
 }
 
-/** It misses a row that a trigger or function has written since it was locked, and the insert that follows then fails. */
+/** Misses a row that a trigger or function has written since it was locked. The insert that follows then fails. */
+export const IF_UNTOUCHED = ` AND written.${VERSION} = cow$old.${VERSION}`;
+
 export function overwrite(layout: Layout, assignments: readonly string[]): string {
-  const set = [...assignments, `${VERSION} = cow$written_at`];
-  return `${update(layout, set, (key) => `cow$old.${layout.storedKey(key)}`)} AND written.${VERSION} = cow$old.${VERSION}`;
+  return update(layout, [...assignments, `${VERSION} = cow$written_at`], (key) => `cow$old.${layout.storedKey(key)}`);
 }
 
 export function bury(layout: Layout): Lines {
   return [
-    `${overwrite(layout, [`${DELETED} = true`])};`,
+    `${overwrite(layout, [`${DELETED} = true`])}${IF_UNTOUCHED};`,
     ...when('NOT FOUND', `${insertion(layout, 'cow$old', oldSurrogate(layout))};`),
   ];
 }

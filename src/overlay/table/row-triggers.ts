@@ -8,10 +8,10 @@ import type { WriteCommand } from '../../rewrite/catalog.js';
 import { DELETES, MOVED, UPDATES, VERSION } from '../../rewrite/names.js';
 import { raising } from '../../rewrite/refusal.js';
 import { type FunctionSpec, type Lines, type Unit, when } from '../unit.js';
-import { type Output, PLACE } from './changes.js';
+import { PLACE } from './changes.js';
 import { enforce, rejectRow } from './policies.js';
 import { enqueueRow } from './stage.js';
-import { STORE_VARIABLES, storeDelete, storeInsert, storeTraits, storeUpdate } from './store.js';
+import { STORE_VARIABLES, storeDelete, storeInsert, storeTraits, storeUpdate, type UpdateOptions } from './store.js';
 import type { TablePlan } from './table-plan.js';
 import { checkNotNull, runsAppCode } from './write.js';
 
@@ -93,7 +93,7 @@ function onUpdate(plan: TablePlan): FunctionSpec {
     declare: ['cow$old ALIAS FOR OLD', 'cow$new ALIAS FOR NEW', ...STORE_VARIABLES],
     body: body(
       [...storeInTrigger(plan, 'DELETE'), 'RETURN cow$old;'],
-      [...storeInTrigger(plan, 'UPDATE', PLACE), 'RETURN cow$new;'],
+      [...storeInTrigger(plan, 'UPDATE', { outputs: PLACE }), 'RETURN cow$new;'],
     ),
   };
 }
@@ -114,11 +114,11 @@ function catchUp({ layout, table }: TablePlan): Lines {
 }
 
 /** What `write` and `store` would do, for a table that runs none of the app's code. */
-export function storeInTrigger(plan: TablePlan, command: WriteCommand, outputs: readonly Output[] = []): Lines {
+export function storeInTrigger(plan: TablePlan, command: WriteCommand, options: UpdateOptions = {}): Lines {
   const storing = { INSERT: storeInsert, UPDATE: storeUpdate, DELETE: storeDelete }[command];
   return [
     ...(command === 'DELETE' ? [] : checkNotNull(plan.layout)),
-    ...storing(plan, outputs),
+    ...storing(plan, options),
     ...enqueueRow(plan, command, LEVEL, command === 'INSERT' ? 'NULL' : ASSIGNED),
   ];
 }

@@ -6,6 +6,7 @@ import type { IndexModel } from '../model.js';
 import { ALWAYS, evaluate, type Lines, type Unit, when, whenAny } from '../unit.js';
 import {
   bury,
+  IF_UNTOUCHED,
   insertion,
   newValues,
   type Output,
@@ -41,7 +42,7 @@ export function addStoreFunction(unit: Unit, plan: TablePlan): void {
   const isLeavingPartition = 'cow$assigned IS NOT NULL';
   const storing = {
     INSERT: insertOrArbitrate(plan),
-    UPDATE: storeUpdate(plan, PLACE),
+    UPDATE: storeUpdate(plan, { outputs: PLACE }),
     DELETE: [...storeDelete(plan), ...(plan.table.bound ? when(isLeavingPartition, markRekeyed(layout)) : [])],
   };
   unit.function({
@@ -119,7 +120,13 @@ function insertOrArbitrate(plan: TablePlan): Lines {
   ];
 }
 
-export function storeUpdate(plan: TablePlan, outputs: readonly Output[]): Lines {
+export interface UpdateOptions {
+  readonly outputs?: readonly Output[];
+  /** None of the app's routines has run since the row was locked. */
+  readonly isUntouched?: boolean;
+}
+
+export function storeUpdate(plan: TablePlan, { outputs = [], isUntouched }: UpdateOptions): Lines {
   const { layout, table } = plan;
   const insert = [`${insertion(layout, 'cow$new', oldSurrogate(layout))}${returning(outputs)};`];
   const keepsKey = layout.matchKeys(
@@ -148,7 +155,7 @@ export function storeUpdate(plan: TablePlan, outputs: readonly Output[]): Lines 
       ),
       ...when(
         `cow$old.${VERSION} IS NOT NULL`,
-        `${overwrite(layout, newValues(layout))}${returning(outputs)};`,
+        `${overwrite(layout, newValues(layout))}${isUntouched ? '' : IF_UNTOUCHED}${returning(outputs)};`,
         'EXIT stored WHEN FOUND;',
       ),
       ...insert,
