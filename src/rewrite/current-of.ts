@@ -1,28 +1,9 @@
 // WHERE CURRENT OF cannot see through a view. A cursor that locks its rows notes the key of each as it hands it out.
 
-import type { DeclareCursorStmt } from 'libpg-query';
 import { identifier, literal } from '../quote.js';
 import type { Overlaid } from './catalog.js';
 import type { Context } from './context.js';
 import { hidden, hiddenKeys, overlay } from './names.js';
-import { as } from './nodes.js';
-import { invalid } from './refusal.js';
-import { lockingClauseOf } from './row-locks.js';
-
-/** By their bits in a DECLARE's options. */
-const READ_ONLY_CURSORS = [
-  { bit: 0x20, words: 'CURSOR WITH HOLD', adjective: 'Holdable' },
-  { bit: 0x02, words: 'SCROLL CURSOR', adjective: 'Scrollable' },
-];
-
-export function rejectLockingCursor({ query, options = 0 }: DeclareCursorStmt): void {
-  const locking = lockingClauseOf(as(query, 'SelectStmt'));
-  const kind = READ_ONLY_CURSORS.find(({ bit }) => options & bit);
-  if (!locking || !kind) return;
-  invalid('0A000', `DECLARE ${kind.words} ... ${locking} is not supported`, {
-    detail: `${kind.adjective} cursors must be READ ONLY.`,
-  });
-}
 
 /** A condition that is always true. `result` ties it to the rows that the cursor really returns. */
 export function notePosition(cursor: string, relation: Overlaid, row: string, result: string): string {

@@ -86,7 +86,8 @@ export function visitFrom(
       visit(context, join.quals, within(outer, ranges.slice(first, passed)));
       return;
     }
-    const isLateral = as(node, 'RangeSubselect')?.lateral || !as(node, 'RangeSubselect');
+    const subquery = as(node, 'RangeSubselect');
+    const isLateral = !subquery || subquery.lateral;
     visit(context, node, within(outer, isLateral ? ranges.slice(0, first) : []));
     passed++;
   };

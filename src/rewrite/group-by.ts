@@ -8,7 +8,7 @@ import { isAggregate } from './function-call.js';
 import { as, descend, each, findAll, partsOf } from './nodes.js';
 import { clausesOf } from './select.js';
 import { sql } from './splice.js';
-import { columnOf, expandStar, rangesUnder, starOf } from './stars.js';
+import { columnOf, expandStar, isBareStar, rangesUnder, starOf } from './stars.js';
 import { lost } from './tokens.js';
 
 export function rewriteGroupBy(context: Context, select: SelectStmt, ranges: readonly Range[]): void {
@@ -90,10 +90,6 @@ function referencesOutsideAggregates(context: Context, tree: unknown): ColumnRef
   };
   descend(tree, enter);
   return references;
-}
-
-function isBareStar(reference: ColumnRef): boolean {
-  return reference.fields?.length === 1 && partsOf(reference).column === undefined;
 }
 
 /** Types such as json have no equality, so they cannot join GROUP BY. They are the same on all rows of a group. */

@@ -8,7 +8,7 @@ import { callsVolatile } from './function-call.js';
 import { hidden } from './names.js';
 import { as, each, outputName, partsOf } from './nodes.js';
 import { type Fragment, list, sql } from './splice.js';
-import { expandStar, starOf } from './stars.js';
+import { expandStar, isBareStar, starOf } from './stars.js';
 import { lost, type Span } from './tokens.js';
 
 interface Output {
@@ -48,7 +48,7 @@ export class LockedOutputs {
     return this.outputs.flatMap((output) => {
       const { target, span, carriedAs } = output;
       const star = starOf(target);
-      if (star?.fields?.length === 1) {
+      if (star && isBareStar(star)) {
         return keys.some((key) => as(key, 'A_Const')) ? [expandStar(star, ranges, select.fromClause)] : [];
       }
       if (!carriedAs) return [context.source.text(span)];

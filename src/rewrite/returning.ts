@@ -3,7 +3,7 @@ import type { Context, Range } from './context.js';
 import { each, findAll, partsOf } from './nodes.js';
 import { unsupported } from './refusal.js';
 import { type Fragment, list, sql } from './splice.js';
-import { expandStar, starOf } from './stars.js';
+import { expandStar, isBareStar, starOf } from './stars.js';
 import { lost, type Span } from './tokens.js';
 
 type TargetFirst = readonly [Range, ...Range[]];
@@ -33,7 +33,7 @@ export function returning(
 ): Fragment {
   return mapReturning(context, clause, span, (item, text) => {
     const star = starOf(item);
-    const showsHidden = star && partsOf(star).qualifiers.length === 0 && ranges.some(({ wide }) => wide);
+    const showsHidden = star && isBareStar(star) && ranges.some(({ wide }) => wide);
     return showsHidden ? expandStar(star, ranges, from) : text;
   });
 }

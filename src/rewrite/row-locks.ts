@@ -1,7 +1,7 @@
 // FOR UPDATE and its kin lock nothing through a view. The query becomes: find and sort the rows, lock them one by one,
 // compute the output from their latest versions, and only then apply LIMIT.
 
-import type { LockClauseStrength, LockWaitPolicy, SelectStmt } from 'libpg-query';
+import type { DeclareCursorStmt, LockClauseStrength, LockWaitPolicy, SelectStmt } from 'libpg-query';
 import { literal } from '../quote.js';
 import type { Context, Range } from './context.js';
 import { notePosition } from './current-of.js';
@@ -77,6 +77,21 @@ export function lockingClauseOf(select: SelectStmt | undefined): string | undefi
   const [clause] = each(select?.lockingClause, 'LockingClause');
   const strength = clause?.strength && STRENGTHS.get(clause.strength);
   return strength && `FOR ${strength.toUpperCase()}`;
+}
+
+/** By their bits in a DECLARE's options. */
+const READ_ONLY_CURSORS = [
+  { bit: 0x20, words: 'CURSOR WITH HOLD', adjective: 'Holdable' },
+  { bit: 0x02, words: 'SCROLL CURSOR', adjective: 'Scrollable' },
+];
+
+export function rejectLockingCursor({ query, options = 0 }: DeclareCursorStmt): void {
+  const locking = lockingClauseOf(as(query, 'SelectStmt'));
+  const kind = READ_ONLY_CURSORS.find(({ bit }) => options & bit);
+  if (!locking || !kind) return;
+  invalid('0A000', `DECLARE ${kind.words} ... ${locking} is not supported`, {
+    detail: `${kind.adjective} cursors must be READ ONLY.`,
+  });
 }
 
 export function rewriteRowLocks(

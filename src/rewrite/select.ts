@@ -7,11 +7,11 @@ import { fewRows } from './few-rows.js';
 import { rangesOf, rewriteRanges, visitFrom, within } from './from-clause.js';
 import { rewriteGroupBy } from './group-by.js';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from './names.js';
-import { each, firstLocation, outputName, partsOf } from './nodes.js';
+import { each, firstLocation, outputName } from './nodes.js';
 import { invalid } from './refusal.js';
 import { lockingClauseOf, locksOf, rewriteRowLocks } from './row-locks.js';
 import { sql } from './splice.js';
-import { expandStar, starOf } from './stars.js';
+import { expandStar, isBareStar, starOf } from './stars.js';
 import type { Span } from './tokens.js';
 import { visit, visitWith } from './visit.js';
 
@@ -66,8 +66,8 @@ function outputNames({ larg, targetList }: SelectStmt): string[] {
 
 function hideHiddenColumns(context: Context, select: SelectStmt, ranges: readonly Range[]): void {
   if (!ranges.some(({ wide }) => wide)) return;
-  for (const star of each(select.targetList, 'ResTarget').flatMap((target) => starOf(target) ?? [])) {
-    if (partsOf(star).qualifiers.length > 0) continue;
+  const stars = each(select.targetList, 'ResTarget').flatMap((target) => starOf(target) ?? []);
+  for (const star of stars.filter(isBareStar)) {
     context.source.replace(spanOfReference(context, star), expandStar(star, ranges, select.fromClause));
   }
 }

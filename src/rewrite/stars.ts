@@ -10,6 +10,10 @@ export function starOf(target: ResTarget): ColumnRef | undefined {
   return reference && partsOf(reference).column === undefined ? reference : undefined;
 }
 
+export function isBareStar(reference: ColumnRef): boolean {
+  return reference.fields?.length === 1 && partsOf(reference).column === undefined;
+}
+
 /** The ranges that `*` or `t.*` stands for. */
 export function rangesUnder(star: ColumnRef, ranges: readonly Range[]): readonly Range[] {
   const { qualifiers } = partsOf(star);
@@ -28,7 +32,7 @@ export function expandStar(
   spell = columnOf,
 ): string {
   const covered = rangesUnder(star, ranges);
-  if (partsOf(star).qualifiers.length === 0 && (mergesColumns(from) || covered.some(({ alias }) => !alias))) {
+  if (isBareStar(star) && (mergesColumns(from) || covered.some(({ alias }) => !alias))) {
     unsupported('expand * here over USING, NATURAL or a subquery with no alias', 'List the columns.');
   }
   return covered

@@ -2,7 +2,6 @@ import { type Node, type ParseResult, parseSync, type SqlError } from 'libpg-que
 import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
 import { rewriteCopy } from './copy.js';
-import { rejectLockingCursor } from './current-of.js';
 import { rewriteDdl } from './ddl.js';
 import { rewriteFunctionCall } from './function-call.js';
 import { createsTemporaryRoutine, rewriteInlineBody } from './inline-routine.js';
@@ -10,6 +9,7 @@ import { rewriteLockTable } from './lock-table.js';
 import { findAll, type NodeType, stringConstant, typeOf } from './nodes.js';
 import { rewriteListen, rewriteNotify } from './notify.js';
 import { invalid, unsupported } from './refusal.js';
+import { rejectLockingCursor } from './row-locks.js';
 import { checkSetting, rewriteSetConstraints } from './set.js';
 import { rewriteTruncate } from './truncate.js';
 import { visit } from './visit.js';
