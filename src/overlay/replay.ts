@@ -101,7 +101,9 @@ function journalled(layout: Layout, shapes: readonly StoredShape[], column: Colu
     const value = column.category === 'E' ? `cow.current_label(${literal(column.looseType)}, ${text})` : text + via;
     return `WHEN ${shape.id} THEN (${then ? value : added})::${column.looseType}`;
   });
-  return `CASE events.shape_id ${cases.join(' ')} END`;
+  // Under a nondeterministic collation, two spellings are one key.
+  const collate = column.effectiveCollation ? ` COLLATE ${column.effectiveCollation}` : '';
+  return `CASE events.shape_id ${cases.join(' ')} END${collate}`;
 }
 
 const CONVERTIBLE = /^(numeric|real|double precision|date|timestamp with(out)? time zone)$/;

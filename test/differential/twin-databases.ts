@@ -3,6 +3,7 @@
 import pg from 'pg';
 import { expect } from 'vitest';
 import { install } from '../../src/overlay/index.js';
+import { forkSession, openDatabase } from '../../src/store/index.js';
 import { connect, createDatabase, using, value } from '../support/database.js';
 import { startSidecarOn } from '../support/sidecar.js';
 
@@ -86,20 +87,27 @@ export async function startTwinDatabases(setup, options = {}) {
   await install(production.url);
   const direct = await connect(production.url);
   const sidecar = await startSidecarOn(production.url, { worker: false, ...options });
+  const db = await openDatabase(production.url);
   let sessions = 0;
+
+  const tablesAt = (url, settings) => using(url, settings, (client) => contents(client, tables));
 
   /** `scenario(url, settings)` runs once on each side. Returns its two results, and the tables as each side left them. */
   async function onBoth(scenario) {
+    const [session, fork] = [`case-${sessions}`, `fork-${sessions++}`];
     await Promise.all([keeper.query(resetRows + resetSequences), direct.query(resetSequences)]);
     const play = async (url, settings) => ({
       steps: await scenario(url, settings),
-      tables: await using(url, settings, (client) => contents(client, tables)),
+      tables: await tablesAt(url, settings),
     });
     const [expected, actual] = await Promise.all([
       play(clone.url, LIMITS),
-      play(sidecar.url, { ...LIMITS, 'cow.session': `case-${sessions++}` }),
+      play(sidecar.url, { ...LIMITS, 'cow.session': session }),
     ]);
     expect(await contents(direct, tables)).toEqual(original);
+    // A fork is built from the journal alone, as a session is after an undo or a migration.
+    await forkSession(db, session, { name: fork });
+    expect(await tablesAt(sidecar.url, { 'cow.session': fork }), 'a fork of the session').toEqual(actual.tables);
     return { expected, actual };
   }
 
@@ -116,7 +124,7 @@ export async function startTwinDatabases(setup, options = {}) {
         }),
       ),
     async stop() {
-      await Promise.all([sidecar.stop(), keeper.end(), direct.end()]);
+      await Promise.all([sidecar.stop(), keeper.end(), direct.end(), db.end()]);
       await Promise.all([production.drop(), clone.drop()]);
     },
   };

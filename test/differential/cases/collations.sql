@@ -7,6 +7,10 @@ CREATE TABLE members (email text COLLATE caseless PRIMARY KEY, badge text COLLAT
 CREATE TABLE keys (email text COLLATE caseless REFERENCES members ON UPDATE CASCADE, secret text, uses int, PRIMARY KEY (email, secret));
 CREATE TABLE rooms (wing text COLLATE "C", door text COLLATE "POSIX", beds int, PRIMARY KEY (wing, door));
 CREATE TABLE guests (wing text COLLATE "POSIX", door text, FOREIGN KEY (wing, door) REFERENCES rooms ON DELETE CASCADE);
+CREATE TABLE words (word text COLLATE caseless PRIMARY KEY, uses int) PARTITION BY RANGE (word);
+CREATE TABLE early_words PARTITION OF words FOR VALUES FROM (MINVALUE) TO ('m');
+CREATE TABLE late_words PARTITION OF words FOR VALUES FROM ('m') TO (MAXVALUE);
+INSERT INTO words VALUES ('ant', 1), ('Zebra', 1);
 INSERT INTO members VALUES ('kim', 'a', 1), ('lee', 'b', 1);
 INSERT INTO keys VALUES ('kim', 'x', 0), ('kim', 'X', 0);
 INSERT INTO rooms VALUES ('n', 'a', 1), ('n', 'b', 1);
@@ -40,3 +44,7 @@ INSERT INTO guests VALUES ('n', 'a'), ('n', 'b');
 INSERT INTO guests VALUES ('n', 'c');
 DELETE FROM rooms WHERE door = 'a';
 UPDATE rooms SET door = 'c';
+-- case: a row's partition follows the collation
+UPDATE words SET uses = 2;
+INSERT INTO words VALUES ('Yak', 1), ('Bee', 1);
+SELECT tableoid::regclass::text, * FROM words;
