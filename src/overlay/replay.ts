@@ -1,8 +1,10 @@
 // Fills a changes table from the journal. This is how sessions follow a migration, and how they are forked and undone.
 
 import { identifier, literal, qualified } from '../quote.js';
+import { journalled, positionIn } from './journalled.js';
 import type { ColumnModel } from './model.js';
 import type { StoredShape } from './shapes.js';
+import { asText } from './table/journal.js';
 import { type Layout, SURROGATE_OF_BASE_ROW } from './table/layout.js';
 import { indent } from './unit.js';
 
@@ -11,99 +13,104 @@ export function replayStatement(layout: Layout, shapes: readonly StoredShape[]):
   const { table } = layout;
   const events = [
     'SELECT written_at, shape_id, side.live, side.fields FROM cow.journal, LATERAL (VALUES (false, before), (true, after)) AS side (live, fields)',
-    `WHERE session_id = $1 AND shape_id IN (${shapes.map(({ id }) => id).join(', ')}) AND side.fields IS NOT NULL`,
+    `WHERE session_id = $1 AND ${hasShape(shapes)} AND side.fields IS NOT NULL`,
   ];
   const read = (column: ColumnModel, production: string): string => journalled(layout, shapes, column, production);
+  const isMissing = (column: ColumnModel): boolean => shapes.some((shape) => positionIn(shape, layout, column) < 0);
   const stored = table.columns.map((column) =>
-    column.generated && isMissing(layout, shapes, column) ? `(${column.expression})` : identifier(column.name),
+    column.generated && isMissing(column) ? `(${column.expression})` : identifier(column.name),
   );
   const rows = layout.keyIndex ? latestByKey(layout, read) : netByValue(layout, read);
+  const keeps = unlessLost(layout, shapes, layout.keyIndex ? 'true' : 'cow$surrogate IS NOT NULL');
   return indent([
     `WITH events AS (${events.join(' ')})`,
     `INSERT INTO ${layout.object('changes')}`,
     `SELECT $1, cow$written_at, '0', NOT cow$live, ${[...(layout.keyIndex ? [] : ['cow$surrogate']), ...stored].join(', ')}`,
-    `FROM (${rows}) AS ${identifier(table.name)}${table.bound ? ` WHERE ${table.bound}` : ''}`,
+    `FROM (${rows}) AS ${identifier(table.name)} WHERE CASE WHEN ${table.bound ?? 'true'} THEN ${keeps} END`,
   ]);
+}
+
+function hasShape(shapes: readonly StoredShape[]): string {
+  return `shape_id IN (${shapes.map(({ id }) => id).join(', ')})`;
+}
+
+/**
+ * A row is lost if its writes do not lead from a row of production, or from nothing, to its last version. Production
+ * may just have deleted it. But if rows were told apart in another way when the session wrote, it could show twice.
+ */
+function unlessLost(layout: Layout, shapes: readonly StoredShape[], condition: string): string {
+  const unlike = shapes.filter((shape) => !identifiesAlike(layout, shape));
+  if (unlike.length === 0) return condition;
+  const message = literal(`a migration changed what identifies the rows of table "${layout.root.name}"`);
+  const isInDoubt = `cow$lost AND EXISTS (SELECT FROM events WHERE ${hasShape(unlike)})`;
+  return `CASE WHEN ${isInDoubt} THEN cow.raise('23000', ${message}, NULL) IS NULL ELSE ${condition} END`;
+}
+
+function identifiesAlike(layout: Layout, stored: StoredShape): boolean {
+  const { columns, key } = stored.shape;
+  const names = identifyingColumns(layout).map((column) => columns[positionIn(stored, layout, column)]?.name);
+  if (names.includes(undefined)) return false;
+  return !layout.keyIndex || (key.length === names.length && key.every((name) => names.includes(name)));
+}
+
+function identifyingColumns(layout: Layout): ColumnModel[] {
+  const key = layout.keyIndex?.keys.map(({ column }) => layout.column(column ?? ''));
+  return key ?? layout.table.columns.filter(({ generated }) => !generated);
 }
 
 type Reader = (column: ColumnModel, production: string) => string;
 
+const COUNT = 'sum(CASE WHEN cow$live THEN 1 ELSE -1 END)';
+
 function latestByKey(layout: Layout, read: Reader): string {
-  const keys = layout.keys.map(
-    ({ column }) => layout.table.columns.find(({ name }) => identifier(name) === column) as ColumnModel,
-  );
+  const keys = identifyingColumns(layout);
   const key = (index: number): string => `cow$key${index}`;
   const positions = keys.map((_, index) => key(index)).join(', ');
   const columns = layout.table.columns.map((column) => `${read(column, 'production')} AS ${identifier(column.name)}`);
+  const newestFirst = 'written_at DESC, live DESC';
+  const isLost = '(cow$found AND production.tableoid IS NULL) OR cow$found::int + cow$count <> cow$live::int';
   return indent([
-    `SELECT events.written_at AS cow$written_at, events.live AS cow$live, ${columns.join(', ')} FROM (`,
+    `SELECT events.written_at AS cow$written_at, cow$live, ${isLost} AS cow$lost, ${columns.join(', ')} FROM (`,
     [
-      `SELECT DISTINCT ON (${positions}) *, ${keys.map((column, index) => `${read(column, '')} AS ${key(index)}`).join(', ')}`,
-      `FROM events ORDER BY ${positions}, written_at DESC, live DESC`,
+      `SELECT DISTINCT ON (${positions}) *, NOT last_value(live) OVER history AS cow$found, ${COUNT} OVER history AS cow$count`,
+      `FROM (SELECT *, live AS cow$live, ${keys.map((column, index) => `${read(column, '')} AS ${key(index)}`).join(', ')} FROM events) AS keyed`,
+      `WINDOW history AS (PARTITION BY ${positions} ORDER BY ${newestFirst} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)`,
+      `ORDER BY ${positions}, ${newestFirst}`,
     ],
     `) AS events LEFT JOIN ONLY ${qualified(layout.table)} AS production`,
     `ON ${layout.matchKeys(
       ({ column }) => `production.${column}`,
       (_, index) => `events.${key(index)}`,
     )}`,
+    // A new type can make one key of two. Both are then stored, for the index to refuse.
+    'JOIN (VALUES (1), (2)) AS copies (cow$copy) ON cow$copy <= greatest(1, cow$found::int + cow$count)',
   ]);
 }
 
 /** With no key, rows are a multiset: a value's count went up by new rows, or down by hiding equal rows of production. */
 function netByValue(layout: Layout, read: Reader): string {
   const { table, columns } = layout;
-  const comparable = table.columns.filter(({ generated }) => !generated).map(({ name }) => identifier(name));
-  const text = `ROW(${comparable.join(', ')})::text`;
+  const text = `ROW(${identifyingColumns(layout).map(comparable).join(', ')})::text`;
   const typed = table.columns.map((column) => `${read(column, '')} AS ${identifier(column.name)}`);
   return indent([
     `WITH typed AS (SELECT events.written_at AS cow$written_at, events.live AS cow$live, ${typed.join(', ')} FROM events),`,
     `net AS (SELECT DISTINCT ON (cow$text) *, ${text} AS cow$text,`,
-    [
-      `sum(CASE WHEN cow$live THEN 1 ELSE -1 END) OVER (PARTITION BY ${text}) AS cow$count FROM typed ORDER BY cow$text, cow$written_at DESC)`,
-    ],
-    `SELECT cow$written_at, true AS cow$live, uuid_hash_extended(gen_random_uuid(), 0) AS cow$surrogate, ${columns.join(', ')}`,
+    [`${COUNT} OVER (PARTITION BY ${text}) AS cow$count FROM typed ORDER BY cow$text, cow$written_at DESC)`],
+    `SELECT cow$written_at, true AS cow$live, false AS cow$lost, uuid_hash_extended(gen_random_uuid(), 0) AS cow$surrogate, ${columns.join(', ')}`,
     'FROM net, generate_series(1, cow$count) AS cow$copy',
     'UNION ALL',
-    `SELECT cow$written_at, false, cow$surrogate, ${columns.join(', ')} FROM (`,
+    `SELECT cow$written_at, false, cow$found < -cow$count, cow$surrogate, ${columns.join(', ')} FROM (`,
     [
-      'SELECT net.*, cow$surrogate, row_number() OVER (PARTITION BY cow$text) AS cow$copy FROM net',
-      `JOIN (SELECT ${text} AS cow$text, ${SURROGATE_OF_BASE_ROW} AS cow$surrogate FROM ONLY ${qualified(table)}) AS production USING (cow$text)`,
-      'WHERE cow$count < 0',
+      'SELECT net.*, cow$surrogate, row_number() OVER equal AS cow$copy, count(cow$surrogate) OVER equal AS cow$found FROM net',
+      `LEFT JOIN (SELECT ${text} AS cow$text, ${SURROGATE_OF_BASE_ROW} AS cow$surrogate FROM ONLY ${qualified(table)}) AS production USING (cow$text)`,
+      'WHERE cow$count < 0 WINDOW equal AS (PARTITION BY cow$text)',
     ],
     ') AS hidden WHERE cow$copy <= -cow$count',
   ]);
 }
 
-/** Where a shape has today's column, counting from 0. A column is known by its number, so that it can be renamed. */
-function positionIn({ shape, columnNumbers }: StoredShape, { root }: Layout, { name }: ColumnModel): number {
-  const number = root.columns.find((column) => column.name === name)?.number ?? 0;
-  return columnNumbers ? columnNumbers.indexOf(number) : shape.columns.findIndex((column) => column.name === name);
+/** Prints alike from the journal and from the table. A cast would cut a string short where storing it must fail. */
+function comparable(column: ColumnModel): string {
+  const value = identifier(column.name);
+  return /^(character|bit)\b/.test(column.typeName) ? asText(column, value) : `${value}::${column.baseType}`;
 }
-
-function isMissing(layout: Layout, shapes: readonly StoredShape[], column: ColumnModel): boolean {
-  return shapes.some((shape) => positionIn(shape, layout, column) < 0);
-}
-
-/** A column that was added since takes production's value for that row if `production` names one, or its default. */
-function journalled(layout: Layout, shapes: readonly StoredShape[], column: ColumnModel, production: string): string {
-  const fresh = column.identity
-    ? `nextval(${column.sequence}::oid)`
-    : (!column.generated && column.expression) || 'NULL';
-  const added = production
-    ? `CASE WHEN ${production}.tableoid IS NULL THEN ${fresh} ELSE ${production}.${identifier(column.name)} END`
-    : fresh;
-  const cases = shapes.map((shape) => {
-    const position = positionIn(shape, layout, column);
-    const then = shape.shape.columns[position];
-    // 1.6 becomes an integer by way of numeric, but not straight from text.
-    const via = then && CONVERTIBLE.test(then.type) && then.category === column.category ? `::${then.type}` : '';
-    const text = `events.fields[${position + 1}]`;
-    const value = column.category === 'E' ? `cow.current_label(${literal(column.looseType)}, ${text})` : text + via;
-    return `WHEN ${shape.id} THEN (${then ? value : added})::${column.looseType}`;
-  });
-  // Under a nondeterministic collation, two spellings are one key.
-  const collate = column.effectiveCollation ? ` COLLATE ${column.effectiveCollation}` : '';
-  return `CASE events.shape_id ${cases.join(' ')} END${collate}`;
-}
-
-const CONVERTIBLE = /^(numeric|real|double precision|date|timestamp with(out)? time zone)$/;

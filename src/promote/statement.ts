@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { asText } from '../overlay/index.js';
 import { identifier } from '../quote.js';
 import type { Row } from './rows.js';
 import { type Column, storedColumns, type Table } from './tables.js';
@@ -15,7 +16,7 @@ export function placeOf(alias: string): string {
 
 /** The columns as the journal has them. The one collation lets an array hold columns of several. */
 export function textOf(alias: string, columns: readonly Column[]): string {
-  const values = columns.map((column) => `${alias}.${identifier(column.name)}::text COLLATE "C"`);
+  const values = columns.map((column) => `${asText(column, `${alias}.${identifier(column.name)}`)} COLLATE "C"`);
   return `ARRAY[${values.join(', ')}]::text[]`;
 }
 

@@ -17,6 +17,8 @@ export interface Relation extends QualifiedName {
 export interface Column {
   readonly name: string;
   readonly type: string;
+  /** With its modifier, and without its domain. */
+  readonly baseType: string;
   readonly collation: string | null;
   readonly notNull: boolean;
   readonly hasDefault: boolean;

@@ -13,21 +13,29 @@ const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 100
 const rowsOf = async (session, table) =>
   (await sidecar.run(session, `SELECT t::text FROM ${table} t ORDER BY 1`)).map(({ t }) => t).join(' ');
 
+/** For a migration that leaves the rows looking the same. A table made with it shows when the overlay has followed. */
+async function migrateAndWait(name, text) {
+  await migrate(`${text}; CREATE TABLE ${name}_later (id integer PRIMARY KEY)`);
+  await eventually(() => sidecar.run('bystander', `INSERT INTO ${name}_later VALUES (1)`));
+}
+
+const WRITES = "UPDATE $t SET s = 'b' WHERE id = 1; DELETE FROM $t WHERE id = 2; INSERT INTO $t VALUES (4, 4, 'b')";
+
 let serial = 0;
 
 /** `$t` is a table of its own for each case. */
-async function sessionBeforeMigration(columns, more = '') {
+async function sessionBeforeMigration(columns, more = '', writes = WRITES) {
   const name = `t${serial++}`;
   const named = (text) => text.replaceAll('$t', name);
   await migrate(
     named(`${more}; CREATE TABLE $t (${columns}); INSERT INTO $t VALUES (1, 1, 'a'), (2, 2, 'a'), (3, 3, 'a')`),
   );
-  const writes = "UPDATE $t SET s = 'b' WHERE id = 1; DELETE FROM $t WHERE id = 2; INSERT INTO $t VALUES (4, 4, 'b')";
   await eventually(() => sidecar.run(name, named(writes)));
   return { name, named };
 }
 
 const PLAIN = 'id integer PRIMARY KEY, n numeric, s text';
+const KEYLESS = 'id integer, n numeric, s text';
 
 describe('a session follows', () => {
   test.each([
@@ -69,6 +77,34 @@ describe('a session follows', () => {
     await eventually(async () => expect(await rowsOf(name, name)).toBe(rows));
   });
 
+  test.each([
+    ['a column with a scale', 'ALTER n TYPE numeric(4,1)', '(1,1.0,b) (3,3.0,a) (4,4.0,b)'],
+    ['a padded column', 'ALTER s TYPE char(2)', '(1,1,"b ") (3,3,"a ") (4,4,"b ")'],
+    ['a column with a constant default', 'ADD x integer DEFAULT 7', '(1,1,b,7) (3,3,a,7) (4,4,b,7)'],
+    ['a key on its columns', 'ADD PRIMARY KEY (id)', '(1,1,b) (3,3,a) (4,4,b)'],
+    ['a key with a constant part', 'ADD x integer DEFAULT 7, ADD PRIMARY KEY (x, id)', '(1,1,b,7) (3,3,a,7) (4,4,b,7)'],
+  ])('a table with no key that gets %s', async (_name, change, rows) => {
+    const { name } = await sessionBeforeMigration(KEYLESS);
+    await migrateAndWait(name, `ALTER TABLE ${name} ${change}`);
+    expect(await rowsOf(name, name)).toBe(rows);
+  });
+
+  test('a new serial key, if it only inserted', async () => {
+    const { name } = await sessionBeforeMigration(KEYLESS, '', "INSERT INTO $t VALUES (4, 4, 'b')");
+    await migrateAndWait(name, `ALTER TABLE ${name} ADD x serial PRIMARY KEY`);
+    expect(await sidecar.run(name, `SELECT id FROM ${name} ORDER BY x`)).toEqual([...'1234'].map((id) => ({ id })));
+  });
+
+  test('a new key on a partitioned table', async () => {
+    const name = `t${serial++}`;
+    await migrate(`CREATE TABLE ${name} (id integer, s text) PARTITION BY LIST (id);
+      CREATE TABLE ${name}_one PARTITION OF ${name} FOR VALUES IN (1); CREATE TABLE ${name}_rest PARTITION OF ${name} DEFAULT;
+      INSERT INTO ${name} VALUES (1, 'a'), (2, 'a')`);
+    await eventually(() => sidecar.run(name, `UPDATE ${name} SET s = 'b'`));
+    await migrateAndWait(name, `ALTER TABLE ${name} ADD PRIMARY KEY (id)`);
+    expect(await rowsOf(name, name)).toBe('(1,b) (2,b)');
+  });
+
   test('a renamed table', async () => {
     const { name } = await sessionBeforeMigration(PLAIN);
     await migrate(`ALTER TABLE ${name} RENAME TO renamed`);
@@ -98,7 +134,7 @@ describe('a session follows', () => {
   });
 
   test('a rewritten table that has no key', async () => {
-    const { name } = await sessionBeforeMigration('id integer, n numeric, s text');
+    const { name } = await sessionBeforeMigration(KEYLESS);
     await migrate(
       `DELETE FROM ${name} WHERE id = 3; CREATE INDEX ${name}_order ON ${name} (id DESC); CLUSTER ${name} USING ${name}_order`,
     );
@@ -156,4 +192,35 @@ test('a session whose rows no longer fit is refused, and the others go on', asyn
     await eventually(async () => expect(await rowsOf('bystander', name)).toBe('(1,1,0) (2,2,0) (3,3,0)'));
     await eventually(() => expect(open.query(`TABLE ${name}`)).rejects.toThrow(/no longer fit/));
   });
+});
+
+test.each([
+  ['a new serial key', 'ADD x serial PRIMARY KEY', WRITES],
+  ['a column with a different value in each row', 'ADD x uuid DEFAULT gen_random_uuid()', WRITES],
+  [
+    'the same, in a row that it inserted and deleted',
+    'ADD x serial',
+    'INSERT INTO $t VALUES (4); DELETE FROM $t WHERE id = 4',
+  ],
+  ['a key that two of its rows share', 'ADD PRIMARY KEY (id)', 'INSERT INTO $t VALUES (4, 1), (4, 2)'],
+  [
+    'a key that they shared for a while',
+    'ADD PRIMARY KEY (id)',
+    'INSERT INTO $t VALUES (4, 1), (4, 2); DELETE FROM $t WHERE id = 4 AND n = 1',
+  ],
+  ['a column too narrow for its value', 'ALTER s TYPE varchar(1)', "UPDATE $t SET s = 'ab' WHERE id = 1"],
+])('a session that wrote a table with no key is refused after %s', async (_name, change, writes) => {
+  const { name } = await sessionBeforeMigration(KEYLESS, '', writes);
+  await migrateAndWait(name, `ALTER TABLE ${name} ${change}`);
+  await expect(rowsOf(name, name)).rejects.toThrow(/no longer fit/);
+});
+
+test('a session is refused if a new type makes one key of two', async () => {
+  const { name } = await sessionBeforeMigration(
+    'id numeric PRIMARY KEY, n numeric, s text',
+    '',
+    'INSERT INTO $t VALUES (4.1), (4.2)',
+  );
+  await migrateAndWait(name, `ALTER TABLE ${name} ALTER id TYPE integer`);
+  await expect(rowsOf(name, name)).rejects.toThrow(/no longer fit/);
 });

@@ -10,6 +10,7 @@ const SCHEMA = `
     m mood, p pair, d positive, fixed char(4), bits bit(3), spot point, sorted text COLLATE "C", other text COLLATE "POSIX"
   );
   CREATE TABLE loose (doc json, spot point, n numeric);
+  CREATE TABLE padded (fixed char(3), free bpchar);
   CREATE TABLE "Odd ""name""; --" ("base" int PRIMARY KEY, "a b" text UNIQUE, "place" int, "number" int, "$1" text);
   CREATE TABLE numbered (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text UNIQUE NULLS NOT DISTINCT);
   CREATE TABLE animals (id int PRIMARY KEY, name text);
@@ -33,6 +34,7 @@ const SCHEMA = `
 
 const SEED = `
   INSERT INTO loose VALUES ('{"a":  1}', '(1,2)', 1.0), ('{"a":  1}', '(1,2)', 1.00), (NULL, NULL, NULL);
+  INSERT INTO padded VALUES ('a', 'x'), ('a', 'x '), ('a', 'x  ');
   INSERT INTO numbered OVERRIDING SYSTEM VALUE VALUES (100, 'old');
   INSERT INTO animals VALUES (1, 'cat'); INSERT INTO dogs VALUES (1, 'dog');
   INSERT INTO parts VALUES (1, 'strict', 1, 1), (2, 'other', 2, 9);
@@ -54,6 +56,10 @@ describe.each(['superuser', 'owner'])('promoted by the %s', (role) => {
     [
       'rows with no key and no equality',
       `DELETE FROM loose WHERE n::text = '1.00'; UPDATE loose SET n = 3 WHERE n IS NULL`,
+    ],
+    [
+      'trailing blanks',
+      `DELETE FROM padded WHERE octet_length(free) = 2; UPDATE padded SET fixed = 'b'; INSERT INTO padded VALUES ('c', 'y ')`,
     ],
     ['odd names', `INSERT INTO "Odd ""name""; --" VALUES (1, '''); --', 2, 3, '$2')`],
     [

@@ -3,6 +3,7 @@
 import { identifier } from '../../quote.js';
 import type { WriteCommand } from '../../rewrite/catalog.js';
 import { CANONICAL_TEXT } from '../../settings.js';
+import type { ColumnModel } from '../model.js';
 import type { Unit } from '../unit.js';
 import type { Layout } from './layout.js';
 import type { TablePlan } from './table-plan.js';
@@ -53,7 +54,12 @@ export function journalRows(layout: Layout, command: WriteCommand): string {
 }
 
 function casts({ root }: Layout, row: string): string {
-  return `ARRAY[${root.columns.map(({ name }) => `${row}.${identifier(name)}::text`).join(', ')}]`;
+  return `ARRAY[${root.columns.map((column) => asText(column, `${row}.${identifier(column.name)}`)).join(', ')}]`;
+}
+
+/** A cast drops trailing blanks, and only a `char` that has a length gets them back. */
+export function asText({ baseType }: Pick<ColumnModel, 'baseType'>, value: string): string {
+  return baseType === 'bpchar' ? `textin(bpcharout(${value}))` : `${value}::text`;
 }
 
 /** A condition under which plain casts do, so that no setting need be changed first. Empty if they always do. */
