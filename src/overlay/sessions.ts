@@ -58,7 +58,8 @@ export async function tryReplaySession(client: pg.ClientBase, sessionId: string)
 
 /** Returns why the session's rows do not fit, if they do not. */
 export async function tryReplay(client: pg.ClientBase, replay: string, sessionId: string): Promise<string | undefined> {
-  await client.query('SAVEPOINT replay');
+  // Rows with no key are compared as text, so no float may be rounded.
+  await client.query('SET LOCAL extra_float_digits = 1; SAVEPOINT replay');
   try {
     await client.query(replay, [sessionId]);
     await client.query('RELEASE replay');

@@ -31,3 +31,17 @@ test.each([
   const { body } = await sidecar.call('GET', `/v1/sessions/${session}/recording`);
   expect(body.writes.map(({ after }) => after.value)).toEqual(Object.values(CANONICAL));
 });
+
+test('is replayed exactly in a database that prints floats with fewer digits', async () => {
+  const terse = await startTestSidecar(
+    `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET extra_float_digits = 0', current_database()); END $$;
+     CREATE TABLE samples (x real); INSERT INTO samples VALUES (1.0000001)`,
+    { worker: false },
+  );
+  try {
+    await terse.run('nudged', 'UPDATE samples SET x = 1.0000002');
+    expect(await terse.run('nudged@1', 'SELECT x = 1.0000002::real AS nudged FROM samples')).toEqual([{ nudged: 't' }]);
+  } finally {
+    await terse.stop();
+  }
+});
