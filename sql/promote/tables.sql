@@ -22,7 +22,11 @@ WITH foreign_keys AS (
     'name', a.attname,
     -- A cast to varchar(n) would cut a longer value short in silence, where assignment refuses it.
     'type', format_type(a.atttypid, CASE WHEN t.typcategory IN ('N', 'D', 'T') THEN a.atttypmod ELSE -1 END),
-    'baseType', format_type(coalesce(nullif(t.typbasetype, 0), t.oid), greatest(a.atttypmod, t.typtypmod)),
+    'baseType', (
+      WITH RECURSIVE chain (oid, modifier) AS (
+        SELECT a.atttypid, a.atttypmod
+        UNION ALL SELECT typbasetype, typtypmod FROM chain JOIN pg_type USING (oid) WHERE typtype = 'd')
+      SELECT format_type(oid, modifier) FROM chain JOIN pg_type USING (oid) WHERE typtype <> 'd'),
     'collation', nullif(a.attcollation, 0)::regcollation::text,
     'notNull', a.attnotnull,
     'hasDefault', a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL,

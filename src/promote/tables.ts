@@ -17,7 +17,7 @@ export interface Relation extends QualifiedName {
 export interface Column {
   readonly name: string;
   readonly type: string;
-  /** With its modifier, and without its domain. */
+  /** With its modifier, and without its domains. */
   readonly baseType: string;
   readonly collation: string | null;
   readonly notNull: boolean;

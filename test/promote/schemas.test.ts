@@ -11,6 +11,7 @@ const SCHEMA = `
   );
   CREATE TABLE loose (doc json, spot point, n numeric);
   CREATE TABLE padded (fixed char(3), free bpchar);
+  CREATE DOMAIN word AS bpchar; CREATE DOMAIN noun AS word; CREATE TABLE nouns (free noun);
   CREATE TABLE "Odd ""name""; --" ("base" int PRIMARY KEY, "a b" text UNIQUE, "place" int, "number" int, "$1" text);
   CREATE TABLE numbered (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text UNIQUE NULLS NOT DISTINCT);
   CREATE TABLE animals (id int PRIMARY KEY, name text);
@@ -35,6 +36,7 @@ const SCHEMA = `
 const SEED = `
   INSERT INTO loose VALUES ('{"a":  1}', '(1,2)', 1.0), ('{"a":  1}', '(1,2)', 1.00), (NULL, NULL, NULL);
   INSERT INTO padded VALUES ('a', 'x'), ('a', 'x '), ('a', 'x  ');
+  INSERT INTO nouns VALUES ('x'), ('x '), ('x  ');
   INSERT INTO numbered OVERRIDING SYSTEM VALUE VALUES (100, 'old');
   INSERT INTO animals VALUES (1, 'cat'); INSERT INTO dogs VALUES (1, 'dog');
   INSERT INTO parts VALUES (1, 'strict', 1, 1), (2, 'other', 2, 9);
@@ -61,6 +63,7 @@ describe.each(['superuser', 'owner'])('promoted by the %s', (role) => {
       'trailing blanks',
       `DELETE FROM padded WHERE octet_length(free) = 2; UPDATE padded SET fixed = 'b'; INSERT INTO padded VALUES ('c', 'y ')`,
     ],
+    ['trailing blanks in a domain over a domain', 'DELETE FROM nouns WHERE octet_length(free) = 2'],
     ['odd names', `INSERT INTO "Odd ""name""; --" VALUES (1, '''); --', 2, 3, '$2')`],
     [
       'an identity column',
