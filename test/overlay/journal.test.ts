@@ -1,4 +1,5 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
+import { using } from '../support/database.js';
 import { startTestSidecar } from '../support/sidecar.js';
 
 const CANONICAL = {
@@ -43,5 +44,23 @@ test('is replayed exactly in a database that prints floats with fewer digits', a
     expect(await terse.run('nudged@1', 'SELECT x = 1.0000002::real AS nudged FROM samples')).toEqual([{ nudged: 't' }]);
   } finally {
     await terse.stop();
+  }
+});
+
+test('is replayed in the time zone of the database, after a migration and in a fork', async () => {
+  const eastern = await startTestSidecar(
+    `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET TimeZone = ''Asia/Tokyo''', current_database()); END $$;
+     CREATE TABLE visits (id integer PRIMARY KEY, at timestamp)`,
+    { worker: false },
+  );
+  const read = (session) => eastern.run(session, 'SELECT at::text FROM visits');
+  try {
+    await eastern.run('visited', "INSERT INTO visits VALUES (1, '2020-01-01 12:00')");
+    await using(eastern.upstream, {}, (client) => client.query('ALTER TABLE visits ALTER at TYPE timestamptz'));
+    const noon = [{ at: '2020-01-01 12:00:00+09' }];
+    await vi.waitFor(async () => expect(await read('visited')).toEqual(noon), { timeout: 20_000 });
+    expect(await read('visited@1')).toEqual(noon);
+  } finally {
+    await eastern.stop();
   }
 });
