@@ -1,18 +1,37 @@
 -- Every name that a statement can resolve, as SchemaModel in src/overlay/model.ts. $1 matches cowproxy's own schemas.
+WITH schemas AS (
+  SELECT * FROM pg_namespace WHERE nspname !~ '^pg_(temp|toast)' AND nspname !~ $1
+), fields AS MATERIALIZED (
+  SELECT attname::text FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+  WHERE reltype <> 0 AND relnamespace IN (SELECT oid FROM schemas)
+  UNION
+  SELECT name FROM pg_proc, unnest(proargnames, proargmodes) AS parameter (name, mode)
+  WHERE mode IN ('o', 'b', 't') AND pronamespace IN (SELECT oid FROM schemas)
+)
 SELECT n.oid::bigint::float8 AS oid, nspname AS name,
   ARRAY(SELECT rolname::text FROM pg_roles WHERE NOT has_schema_privilege(pg_roles.oid, n.oid, 'USAGE')) AS "barredRoles",
   ARRAY(SELECT CASE WHEN grantee <> 0 THEN pg_get_userbyid(grantee)::text END
         FROM aclexplode(coalesce(nspacl, acldefault('n', nspowner))) WHERE privilege_type = 'USAGE' ORDER BY grantee) AS users,
   (SELECT coalesce(json_agg(json_build_object('oid', oid::bigint, 'name', relname, 'kind', relkind)), '[]')
    FROM pg_class WHERE relnamespace = n.oid) AS relations,
-  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid) AS routines,
+  (SELECT coalesce(json_agg(json_build_object(
+      'oid', oid::bigint, 'name', proname, 'types', proargtypes::text, 'parameterNames', coalesce(proargnames, '{}'),
+      'forms', ARRAY(SELECT CASE typcategory WHEN 'C' THEN 'row' WHEN 'P' THEN NULL ELSE 'scalar' END
+                     FROM unnest(proargtypes) WITH ORDINALITY AS parameter (oid, number) JOIN pg_type USING (oid)
+                     WHERE provariadic = 0 AND prokind <> 'p' ORDER BY number),
+      'fewestArguments', pronargs - pronargdefaults,
+      -- CALL passes the OUT parameters too.
+      'mostArguments', CASE WHEN provariadic <> 0 THEN NULL WHEN prokind = 'p' THEN greatest(cardinality(proallargtypes), pronargs) ELSE pronargs END,
+      'isOrderedSet', prokind = 'a' AND oid IN (SELECT aggfnoid FROM pg_aggregate WHERE aggkind <> 'n')
+    ) ORDER BY oid), '[]')
+   FROM pg_proc WHERE pronamespace = n.oid) AS routines,
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'a') AS aggregates,
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'f'
           AND proname IN (SELECT proname FROM pg_proc WHERE prokind = 'a')) AS "namedLikeAggregates",
+  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND proname IN (TABLE fields)) AS "namedLikeFields",
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc p WHERE pronamespace = n.oid AND proretset
           AND NOT EXISTS (SELECT FROM pg_proc WHERE proname = p.proname AND NOT proretset)) AS "setReturning",
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND provolatile = 'v') AS volatile,
   ARRAY(SELECT extname::text FROM pg_extension WHERE extnamespace = n.oid) AS extensions
-FROM pg_namespace n
-WHERE nspname !~ '^pg_(temp|toast)' AND nspname !~ $1
+FROM schemas n
 ORDER BY n.oid

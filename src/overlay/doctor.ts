@@ -4,6 +4,8 @@ import type pg from 'pg';
 import { CowproxyError } from '../errors.js';
 import { BEGIN, readSql, withClient } from '../postgres/index.js';
 import type { QualifiedName } from '../quote.js';
+import { calleeAmong } from '../rewrite/callee.js';
+import type { Catalog } from '../rewrite/catalog.js';
 import { loadParser } from '../rewrite/index.js';
 import { type Blueprint, blueprintOf } from './blueprint.js';
 import { unguarded } from './guards.js';
@@ -33,7 +35,7 @@ export function diagnose(url: string): Promise<{ installed: boolean; diagnoses: 
       ...(installed ? await ofInstallation(client, model) : []),
       ...(await ofSurroundings(client, model, installed)),
       ...ofRelations(model, blueprint),
-      ...ofRoutines(model, blueprint),
+      ...ofRoutines(blueprint),
     ];
     return { installed, diagnoses };
   });
@@ -132,7 +134,7 @@ function ofRelations(model: Model, { limits }: Blueprint): Diagnosis[] {
   });
 }
 
-function ofRoutines(model: Model, { catalog, twins }: Blueprint): Diagnosis[] {
+function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
   const unsupported = [...catalog.schemas.values()].flatMap((schema) =>
     [...schema.routines].flatMap(([name, routine]): Diagnosis[] =>
       routine.kind === 'unsupported'
@@ -166,12 +168,20 @@ function ofRoutines(model: Model, { catalog, twins }: Blueprint): Diagnosis[] {
             ),
           ]
         : []),
-      ...(body.differs && !routine.isTrigger ? schemasHiding(routine, model) : []).map((schema) =>
+      ...(body.differs && !routine.isTrigger ? [...schemasConfusedWith(routine, catalog)] : []).map((schema) =>
         warning(
-          `where the search path has ${schema}.${routine.name}() first, a call of this one reads production's rows or fails`,
+          `where the search path has ${schema}.${routine.name}() too, sessions refuse a call that could mean either`,
           'Qualify such calls with the schema, or rename the routine.',
         ),
       ),
+      ...(body.differs && routine.takesRows && catalog.namedLikeFields.has(routine.name)
+        ? [
+            warning(
+              `a column has its name too, so a call written as subquery.${routine.name} reads production's rows`,
+              'Call the function by its name, or rename it.',
+            ),
+          ]
+        : []),
       ...(body.differs ? routine.calledBy : []).map(({ description, writtenAs }): Diagnosis => {
         const remedy = 'Call the function by its name.';
         if (writtenAs) return warning(`${description} calls it, so sessions cannot use ${writtenAs}`, remedy);
@@ -183,11 +193,14 @@ function ofRoutines(model: Model, { catalog, twins }: Blueprint): Diagnosis[] {
   return [...unsupported, ...limited];
 }
 
-/** The rewriter goes by a routine's name alone, while PostgreSQL looks on for one whose parameters fit. */
-function schemasHiding({ name, argumentTypes }: RoutineModel, { schemas, routines }: Model): string[] {
-  const hasSameSignature = (schema: string): boolean =>
-    routines.some((other) => other.schema === schema && other.name === name && other.argumentTypes === argumentTypes);
-  return schemas
-    .filter((schema) => schema.routines.includes(name) && !hasSameSignature(schema.name))
-    .map((schema) => schema.name);
+/** The other schemas that have a routine of its name which would fit the same call. */
+function schemasConfusedWith({ schema, name }: RoutineModel, { schemas }: Catalog): Set<string> {
+  const home = schemas.get(schema);
+  const path = [home ?? [], ...schemas.values()].flat();
+  const rivals = (home?.overloads.get(name) ?? []).flatMap(({ fewestArguments, mostArguments }) =>
+    [fewestArguments, mostArguments ?? fewestArguments].flatMap(
+      (length) => calleeAmong(path, name, { forms: Array.from({ length }) })?.rivals ?? [],
+    ),
+  );
+  return new Set(rivals.filter(({ hiddenBy }) => !hiddenBy).map((rival) => rival.schema.name));
 }

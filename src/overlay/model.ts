@@ -3,7 +3,7 @@
 import type pg from 'pg';
 import { readSql } from '../postgres/index.js';
 import type { QualifiedName } from '../quote.js';
-import type { WriteCommand } from '../rewrite/catalog.js';
+import type { Form, Overload, WriteCommand } from '../rewrite/catalog.js';
 import { OWN_SCHEMAS } from '../rewrite/names.js';
 import { CANONICAL_TEXT } from '../settings.js';
 import { readInstallation } from './installation.js';
@@ -32,6 +32,10 @@ export interface ColumnModel {
   readonly sequence: number | null;
   readonly groupable: boolean;
   readonly hashable: boolean;
+}
+
+export function formOf({ category }: ColumnModel): Form {
+  return category === 'C' ? 'row' : 'scalar';
 }
 
 export interface GrantModel {
@@ -179,9 +183,10 @@ export interface SchemaModel {
   readonly barredRoles: readonly string[];
   readonly users: readonly Role[];
   readonly relations: readonly { oid: number; name: string; kind: string }[];
-  readonly routines: readonly string[];
+  readonly routines: readonly Overload[];
   readonly aggregates: readonly string[];
   readonly namedLikeAggregates: readonly string[];
+  readonly namedLikeFields: readonly string[];
   readonly setReturning: readonly string[];
   readonly volatile: readonly string[];
   readonly extensions: readonly string[];

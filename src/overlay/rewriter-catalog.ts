@@ -1,12 +1,12 @@
 // Turns the model into what the rewriter needs.
 
-import { append } from '../collections.js';
+import { append, groupBy } from '../collections.js';
 import { qualified } from '../quote.js';
 import type { Catalog, Column, Overlaid, OverlaidTable, Relation, Routine } from '../rewrite/catalog.js';
 import { Refused } from '../rewrite/refusal.js';
 import { rewriteExpression } from '../rewrite/routine-body.js';
 import { findTwins } from './find-twins.js';
-import type { Model, RelationModel } from './model.js';
+import { formOf, type Model, type RelationModel } from './model.js';
 import type { Twin } from './routine-twin.js';
 import type { Limits } from './support.js';
 import { quickKeyOf } from './table/by-key.js';
@@ -40,7 +40,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
         relation.name,
         { ...relation, schema: name, kind: 'shared', description: SHARED_KINDS[kind] ?? 'relation' },
       ]);
-      const plain = routines.map((routine): [string, Routine] => [routine, { kind: 'shared' }]);
+      const plain = routines.map((routine): [string, Routine] => [routine.name, { kind: 'shared' }]);
       return [
         name,
         {
@@ -49,6 +49,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
           barredRoles,
           relations: new Map(shared),
           routines: new Map(plain),
+          overloads: groupBy(routines, (routine) => routine.name),
           deferrableConstraints: deferrableConstraints(model, name),
         },
       ];
@@ -60,6 +61,7 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
     schemas,
     aggregates: new Set(model.schemas.flatMap(({ aggregates }) => aggregates)),
     namedLikeAggregates: new Set(model.schemas.flatMap(({ namedLikeAggregates }) => namedLikeAggregates)),
+    namedLikeFields: new Set(model.schemas.flatMap(({ namedLikeFields }) => namedLikeFields)),
     setReturning: new Set(model.schemas.flatMap(({ setReturning }) => setReturning)),
     volatile: new Set(model.schemas.flatMap(({ volatile }) => volatile)),
     takingRows: new Set(model.routines.filter(({ takesRows }) => takesRows).map(({ name }) => name)),
@@ -181,6 +183,7 @@ class RelationDescriber {
       identity,
       generated,
       groupable,
+      form: formOf(column),
       default: defaultOf({ rewrite }, column),
     };
   }

@@ -1,7 +1,8 @@
 // A twin is a routine of the app's, passed through the rewriter. Only routines that the rewriter changes need one.
 
 import { dollarQuoted, identifier, identifiers, literal, type QualifiedName, qualified } from '../quote.js';
-import type { Catalog } from '../rewrite/catalog.js';
+import type { Callee } from '../rewrite/callee.js';
+import type { Catalog, Overload } from '../rewrite/catalog.js';
 import { twinSchema } from '../rewrite/names.js';
 import { raising } from '../rewrite/refusal.js';
 import { Resolver } from '../rewrite/resolver.js';
@@ -31,12 +32,21 @@ export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
   const guess = identifiers(
     [...new Set([routine.schema, 'public', ...catalog.schemas.keys()])].filter((name) => name !== 'pg_catalog'),
   );
-  const resolver = new Resolver(catalog, { searchPath: ownPath ?? guess, role: routine.owner, temporary: [] });
+  // A standard body is printed with its names qualified.
+  const knownPath = routine.standardBody ? '' : ownPath;
+  const resolver = new Resolver(catalog, {
+    searchPath: knownPath ?? guess,
+    isPathGuessed: knownPath === undefined,
+    role: routine.owner,
+    temporary: [],
+  });
   const isSql = routine.language === 'sql';
   const body = isSql
     ? rewriteSqlBody(sqlBodyOf(routine), resolver)
     : rewritePlpgsql(routine.source, resolver, routine.arguments);
   const calledByBody = resolver.twins.length;
+  const callChecks = [...new Set(resolver.guessedCalls.map(checkOfCall))];
+  body.differs ||= callChecks.length > 0;
   const parameters = body.parameters(routine.arguments);
   const prerequisites = resolver.twins.slice(calledByBody);
 
@@ -48,14 +58,32 @@ export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
   const checks = (isSql ? (ownPath ? [] : ambiguous) : guessed).map(
     ({ name, oid }) => `cow.require_meaning(${literal(identifier(name))}, ${oid})`,
   );
-  if (body.setsSearchPath && ambiguous.length > 0) {
+  checks.push(...callChecks);
+  if (body.setsSearchPath && ambiguous.length + callChecks.length > 0) {
     const message = `cannot call ${routine.name}(), which changes its search path as it runs, in a cowproxy session`;
-    checks.push(`${raising({ code: '0A000', message, hint: 'Qualify its table names with their schema.' })} IS NULL`);
+    checks.push(`${raising({ code: '0A000', message, hint: 'Qualify its names with their schema.' })} IS NULL`);
   }
   const source = isSql
     ? `${checks.map((check) => `SELECT ${check}; `).join('')}${body.text}`
     : wrapPlpgsql(routine, body.text, checks);
   return { routine, body, source, parameters, prerequisites };
+}
+
+/** Refuses a caller whose search path could give the call another meaning than it has in the twin. */
+function checkOfCall({ name, rivals }: Callee): string {
+  const faults = rivals.map(({ overload, hiddenBy }) =>
+    hiddenBy ? `NOT ${isVisible(hiddenBy)}` : isVisible(overload),
+  );
+  const refusal = raising({
+    code: '0A000',
+    message: `cannot call a routine in which ${name}() depends on the caller's search path in a cowproxy session`,
+    hint: 'Qualify the name with its schema, or give the routine a search path of its own.',
+  });
+  return `CASE WHEN ${[...new Set(faults)].join(' OR ')} THEN ${refusal} END IS NULL`;
+}
+
+function isVisible({ oid }: Overload): string {
+  return `pg_catalog.pg_function_is_visible(${oid})`;
 }
 
 function sqlBodyOf({ standardBody, source }: RoutineModel): string {

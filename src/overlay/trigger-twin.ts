@@ -26,7 +26,7 @@ export function addTwinTrigger(
   if (level === 'row' && (oldTable || newTable)) {
     unsupported(`fire trigger "${trigger.name}"`, 'It is a row trigger with transition tables.');
   }
-  const found = resolver.routine(routine.schema, routine.name);
+  const found = resolver.routine(routine.schema, routine.name, { forms: [] });
   if (found?.routine.kind === 'unsupported') unsupported(`fire trigger "${trigger.name}"`, found.routine.reason);
   const callee = found?.routine.kind === 'twinned' ? { schema: twinSchema(found.schema), name: routine.name } : routine;
   if (callee !== routine) unit.dependsOn.add(twinKey(routine));

@@ -9,7 +9,7 @@ import { Resolver } from '../rewrite/resolver.js';
 import { rewriteExpression, rewriteQuery } from '../rewrite/routine-body.js';
 import { parse } from '../rewrite/statement.js';
 import { grantOnWideView, mirrorGrants, WRITING } from './grants.js';
-import type { Model, RelationModel } from './model.js';
+import { formOf, type Model, type RelationModel } from './model.js';
 import { defaultOf } from './table/defaults.js';
 import type { Layout } from './table/layout.js';
 import { addTypedFunction } from './table/reads.js';
@@ -55,10 +55,11 @@ export function describeView(
   ) as WriteCommand[];
   const isPassedOn = base !== undefined && !(base.kind === 'view' && base.triggered.length > 0);
   const escapesPolicies = base?.kind === 'table' && base.rowSecurity && !runsAsInvoker(view);
-  const columns = view.columns.map(({ name, number, looseType, groupable }, index) => {
+  const columns = view.columns.map((own, index) => {
+    const { name, number, looseType, groupable } = own;
     const stored = base?.columns.find((column) => column.name === through?.columns[index]);
     const { storedAs = name, identity = null, generated = false } = stored ?? {};
-    return { name, number, looseType, groupable, storedAs, identity, generated, default: null };
+    return { name, number, looseType, groupable, form: formOf(own), storedAs, identity, generated, default: null };
   });
   let obstacle = through && !isPassedOn ? 'A session cannot write to the relation behind it this way.' : base?.readOnly;
   if (escapesPolicies) obstacle = 'It bypasses the row-level security of its table. Give it security_invoker.';

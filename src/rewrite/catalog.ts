@@ -2,6 +2,9 @@
 
 import type { QualifiedName } from '../quote.js';
 
+/** Whether a type is composite, which is all that the rewriter can tell of an argument's. */
+export type Form = 'row' | 'scalar';
+
 export interface Column {
   readonly name: string;
   readonly number: number;
@@ -14,6 +17,7 @@ export interface Column {
   readonly identity: 'always' | 'by default' | null;
   readonly generated: boolean;
   readonly groupable: boolean;
+  readonly form: Form;
 }
 
 export interface UniqueIndex {
@@ -81,11 +85,27 @@ export type Routine =
   | { readonly kind: 'twinned'; readonly changesEnvironment: boolean }
   | { readonly kind: 'unsupported'; readonly reason: string };
 
+export interface Overload {
+  readonly oid: number;
+  readonly name: string;
+  /** Its parameters' types. It hides an overload with the same ones that is later on the search path. */
+  readonly types: string;
+  readonly parameterNames: readonly string[];
+  /** Null for a parameter that takes either. */
+  readonly forms: readonly (Form | null)[];
+  readonly fewestArguments: number;
+  /** Null if it is variadic. */
+  readonly mostArguments: number | null;
+  /** It is called with WITHIN GROUP. */
+  readonly isOrderedSet: boolean;
+}
+
 export interface Schema extends Omit<Named, 'schema'> {
   /** Roles without USAGE, for which a search path skips this schema. */
   readonly barredRoles: readonly string[];
   readonly relations: ReadonlyMap<string, Relation>;
   readonly routines: ReadonlyMap<string, Routine>;
+  readonly overloads: ReadonlyMap<string, readonly Overload[]>;
   /** For each name of a deferrable constraint, the triggers that stand for it in the overlay. */
   readonly deferrableConstraints: ReadonlyMap<string, readonly string[]>;
 }
@@ -95,13 +115,15 @@ export interface Catalog {
   readonly aggregates: ReadonlySet<string>;
   /** Those of them that are also the name of a plain function, as PostGIS's st_union is. */
   readonly namedLikeAggregates: ReadonlySet<string>;
+  /** The names of routines that are also those of a column, an attribute or an OUT parameter. */
+  readonly namedLikeFields: ReadonlySet<string>;
   /** The names under which every function returns a set. */
   readonly setReturning: ReadonlySet<string>;
   /** The names under which some function is volatile. */
   readonly volatile: ReadonlySet<string>;
   /** The names of the app's routines that have a parameter of a composite type. */
   readonly takingRows: ReadonlySet<string>;
-  /** For `operator NAME`, `type NAME` or `aggregate NAME`: a routine that it calls and that needs a twin. */
+  /** For `operator NAME`, `type NAME`, `aggregate NAME` and the like: a routine that it calls and that needs a twin. */
   readonly hiddenCalls: ReadonlyMap<string, string>;
   readonly extensions: ReadonlySet<string>;
   /** The app's relations and indexes by oid, which is part of each generated name. */

@@ -1,18 +1,17 @@
-import type { A_Indirection, ColumnRef, Node } from 'libpg-query';
+import type { ColumnRef, Node } from 'libpg-query';
 import { identifier } from '../quote.js';
 import type { Context, Range, Scope } from './context.js';
 import { SYSTEM_COLUMNS } from './names.js';
 import { as, descend, names, partsOf } from './nodes.js';
-import { invalid, unsupported } from './refusal.js';
+import { invalid } from './refusal.js';
 import type { Span } from './tokens.js';
 
 /** `public.issues.id` must lose its schema, because the table now stands behind an alias. */
 export function rewriteQualifier(context: Context, reference: ColumnRef, scope: Scope): void {
-  const { qualifiers, column } = partsOf(reference);
+  const { qualifiers } = partsOf(reference);
   const range = rangeOf(qualifiers, scope.ranges);
   rejectSystemColumnOfView(context, reference, qualifiers.length > 0 ? [range] : scope.ranges);
   if (!range?.relation) return;
-  if (column && !range.columns.includes(column)) refuseTwinInDisguise(context, column);
   if (qualifiers.length === 1 && range.alias === range.name) return;
   const from = context.tokens.at(reference.location);
   context.source.replace({ from, to: context.tokens.afterName(from, qualifiers.length) }, identifier(range.alias));
@@ -44,22 +43,6 @@ export function namesOutput({ fields }: ColumnRef, parent: Node | undefined, { o
 
 export function isColumnOf({ columns }: Range, name: string): boolean {
   return columns.includes(name) || SYSTEM_COLUMNS.includes(name);
-}
-
-/** `(u).total`. Of any other value, the fields are unknown. */
-export function checkFieldSelection(context: Context, { arg, indirection }: A_Indirection, scope: Scope): void {
-  const reference = as(arg, 'ColumnRef');
-  const field = as(indirection?.[0], 'String')?.sval;
-  const range = reference && rangeOf(names(reference.fields), scope.ranges);
-  if (field && range?.relation && !isColumnOf(range, field) && !isColumnOf(range, range.name)) {
-    refuseTwinInDisguise(context, field);
-  }
-}
-
-/** `u.total` can mean `total(u)`, and then there is no room for the twin's schema. */
-function refuseTwinInDisguise(context: Context, name: string): void {
-  const kind = context.resolver.routine(undefined, name)?.routine.kind ?? 'shared';
-  if (kind !== 'shared') unsupported(`call ${name}() as if it were a column`, `Write ${name}(row).`);
 }
 
 export function spanOfReference({ tokens }: Context, reference: ColumnRef): Span {

@@ -1,4 +1,4 @@
-import type { Node, RangeVar } from 'libpg-query';
+import type { CommonTableExpr, Node, RangeVar } from 'libpg-query';
 import type { Overlaid, Relation } from './catalog.js';
 import { invalid, unsupported } from './refusal.js';
 import type { Resolver } from './resolver.js';
@@ -26,7 +26,7 @@ export interface Range {
 }
 
 export interface Scope {
-  readonly ctes: ReadonlySet<string>;
+  readonly ctes: ReadonlyMap<string, CommonTableExpr>;
   /** Innermost first. */
   readonly ranges: readonly Range[];
   /** The names of the query's outputs, which ORDER BY and GROUP BY may use. */
@@ -37,7 +37,7 @@ export interface Scope {
   readonly cursor?: string;
 }
 
-export const TOP_LEVEL: Scope = { ctes: new Set(), ranges: [] };
+export const TOP_LEVEL: Scope = { ctes: new Map(), ranges: [] };
 
 export interface Options {
   /** Statements of a routine may name relations that exist only when it runs. */

@@ -1,7 +1,8 @@
 import type { FuncCall, Node } from 'libpg-query';
 import { qualified } from '../quote.js';
+import { argumentsOf } from './callee.js';
 import { spanOfReference } from './column-reference.js';
-import type { Context } from './context.js';
+import type { Context, Scope } from './context.js';
 import { CONTROL_SCHEMA, twinSchema } from './names.js';
 import { as, descend, each, findAll, names, stringConstant } from './nodes.js';
 import { unsupported } from './refusal.js';
@@ -40,10 +41,10 @@ export const REFUSED_FUNCTIONS: readonly (readonly [pattern: string, hint: strin
 const CONFINED = new RegExp(`^(${CONFINED_FUNCTIONS})$`);
 const REFUSED = REFUSED_FUNCTIONS.map(([pattern, hint]) => [new RegExp(`^(${pattern})$`), hint] as const);
 
-export function rewriteFunctionCall(context: Context, call: FuncCall): void {
+export function rewriteFunctionCall(context: Context, call: FuncCall, scope: Scope): void {
   if (call.funcformat === 'COERCE_SQL_SYNTAX') return;
   const [name = '', schemaname] = names(call.funcname).toReversed();
-  const found = context.resolver.routine(schemaname, name);
+  const found = context.resolver.routine(schemaname, name, argumentsOf(call, scope));
   const redirect = (schema: string): void => {
     context.callsIntoSession = true;
     const from = context.tokens.at(call.location);

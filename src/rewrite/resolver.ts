@@ -1,5 +1,6 @@
 import type { QualifiedName } from '../quote.js';
-import type { Catalog, Relation, Routine, Schema } from './catalog.js';
+import { type Arguments, type Callee, calleeAmong } from './callee.js';
+import type { Catalog, Relation, Schema } from './catalog.js';
 import { OWN_SCHEMAS } from './names.js';
 import type { Environment } from './plan.js';
 import { invalid, unsupported } from './refusal.js';
@@ -22,11 +23,13 @@ export class Resolver {
   readonly unqualified = new Set<Relation>();
   /** The routines that were found and have twins. */
   readonly twins: QualifiedName[] = [];
+  /** Calls that would mean something else under another search path than the one that was guessed. */
+  readonly guessedCalls: Callee[] = [];
   private readonly path: readonly string[];
 
   constructor(
     readonly catalog: Catalog,
-    private readonly environment: Environment,
+    private readonly environment: Environment & { readonly isPathGuessed?: boolean },
   ) {
     this.temporary = new Set(environment.temporary);
     const listed = parseSearchPath(environment.searchPath)
@@ -51,14 +54,19 @@ export class Resolver {
     return undefined;
   }
 
-  /** Argument types are unknown here, so the first schema that has the name is taken to hold the routine. */
-  routine(schemaname: string | undefined, name: string): { schema: Schema; routine: Routine } | undefined {
-    for (const schema of this.schemas(schemaname)) {
-      const routine = schema.routines.get(name);
-      if (routine?.kind === 'twinned') this.twins.push({ schema: schema.name, name });
-      if (routine) return { schema, routine };
+  routine(schemaname: string | undefined, name: string, args: Arguments): Callee | undefined {
+    const callee = calleeAmong(this.schemas(schemaname), name, args);
+    if (!callee) return undefined;
+    const rival = callee.rivals.find(({ hiddenBy }) => !hiddenBy);
+    if (this.environment.isPathGuessed && callee.rivals.length > 0) this.guessedCalls.push(callee);
+    else if (rival) {
+      unsupported(
+        `tell ${callee.schema.name}.${name}() from ${rival.schema.name}.${name}()`,
+        'One of them uses tables. Qualify the call with its schema, or rename the routine.',
+      );
     }
-    return undefined;
+    if (callee.routine.kind === 'twinned') this.twins.push({ schema: callee.schema.name, name });
+    return callee;
   }
 
   /** The schemas to search, in order. */

@@ -50,7 +50,7 @@ export function rewriteStatement(context: Context, node: Node, cursor?: string):
     if (node.ExplainStmt.query) rewriteStatement(context, node.ExplainStmt.query);
     context.command = undefined;
   } else if ('CallStmt' in node) {
-    rewriteFunctionCall(context, node.CallStmt.funccall ?? {});
+    rewriteFunctionCall(context, node.CallStmt.funccall ?? {}, TOP_LEVEL);
     visit(context, node.CallStmt.funccall?.args, TOP_LEVEL);
   } else if ('VariableSetStmt' in node) {
     const { name = '', args } = node.VariableSetStmt;

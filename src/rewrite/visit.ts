@@ -1,6 +1,7 @@
 import type { WithClause } from 'libpg-query';
-import { checkFieldSelection, namesOutput, rewriteQualifier } from './column-reference.js';
+import { namesOutput, rewriteQualifier } from './column-reference.js';
 import type { Context, Scope } from './context.js';
+import { refuseCallAsColumn, refuseCallAsField } from './field-call.js';
 import { rewriteFunctionCall } from './function-call.js';
 import { refuseHiddenCall } from './hidden-call.js';
 import { rewriteInsert } from './insert.js';
@@ -21,12 +22,13 @@ export function visit(context: Context, tree: unknown, scope: Scope): void {
     else if ('MergeStmt' in node) rewriteMerge(context, node.MergeStmt, scope);
     else if ('ColumnRef' in node) {
       if (namesOutput(node.ColumnRef, parent, scope)) return false;
+      refuseCallAsColumn(context, node.ColumnRef, scope);
       rewriteQualifier(context, node.ColumnRef, scope);
       rewriteWholeRow(context, node.ColumnRef, parent, scope);
     } else {
       refuseHiddenCall(context, node);
-      if ('A_Indirection' in node) checkFieldSelection(context, node.A_Indirection, scope);
-      if ('FuncCall' in node) rewriteFunctionCall(context, node.FuncCall);
+      if ('A_Indirection' in node) refuseCallAsField(context, node.A_Indirection, scope);
+      if ('FuncCall' in node) rewriteFunctionCall(context, node.FuncCall, scope);
       return true;
     }
     return false;
@@ -38,7 +40,7 @@ export function visitWith(context: Context, clause: WithClause | undefined, oute
   const ctes = each(clause?.ctes, 'CommonTableExpr');
   context.writesInCte ||= ctes.some(({ ctequery }) => !as(ctequery, 'SelectStmt'));
   const seeing = (count: number): Scope => ({
-    ctes: new Set([...outer.ctes, ...ctes.slice(0, count).map(({ ctename = '' }) => ctename)]),
+    ctes: new Map([...outer.ctes, ...ctes.slice(0, count).map((cte) => [cte.ctename ?? '', cte] as const)]),
     ranges: outer.ranges,
   });
   for (const [index, cte] of ctes.entries()) {

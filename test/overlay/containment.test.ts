@@ -28,6 +28,11 @@ beforeAll(async () => {
     CREATE OPERATOR ~~ (FUNCTION = unbind, LEFTARG = integer, RIGHTARG = integer);
     CREATE SCHEMA tenant; CREATE TABLE tenant.notes (body text);
     CREATE FUNCTION first_note() RETURNS text LANGUAGE sql AS 'SELECT min(body) FROM notes';
+    CREATE FUNCTION log(text) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM public.notes';
+    CREATE FUNCTION logged() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN log('one'); END $$;
+    CREATE FUNCTION quota() RETURNS bigint LANGUAGE sql AS 'SELECT 1';
+    CREATE FUNCTION tenant.quota() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM tenant.notes';
+    CREATE FUNCTION half_quota() RETURNS bigint LANGUAGE sql AS 'SELECT quota() / 2';
     DO $$ BEGIN CREATE ROLE contained LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
     CREATE TABLE drafts (shown boolean); INSERT INTO drafts VALUES (true), (false);
     ALTER TABLE drafts ENABLE ROW LEVEL SECURITY;
@@ -83,9 +88,16 @@ describe('a session refuses', () => {
     "SELECT run('ALTER ROLE contained LOGIN')",
     "DO 'BEGIN DROP TABLE notes; END'",
     'CREATE TEMP VIEW mine AS TABLE notes; SET search_path = tenant, public; SELECT first_note()',
+    "SELECT log('one')",
+    'SELECT logged()',
+    'SET search_path = tenant, public; SELECT half_quota()',
     "SELECT ?!? 'one'",
     "SELECT tallied('one')",
     'SELECT (n).rivals FROM notes n',
+    'SELECT n.rivals FROM (TABLE notes) n',
+    "WITH added AS (INSERT INTO notes (body) VALUES ('two') RETURNING *) SELECT added.rivals AS rivals FROM added",
+    'SELECT (ARRAY[n])[1].rivals FROM notes n',
+    "SELECT ('one'::text).known",
     "SELECT ts_rewrite('a', 'SELECT body::tsquery, body::tsquery FROM notes')",
     "SELECT 'one'::note_body",
     "INSERT INTO quotes VALUES ('one')",

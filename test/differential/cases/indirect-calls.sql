@@ -28,6 +28,27 @@ BEGIN
   DROP TABLE seats;
   RETURN (SELECT count(*) FROM seats);
 END $$;
+CREATE FUNCTION lower(int, int) RETURNS int LANGUAGE sql AS 'SELECT $1 + $2 + public.seated()';
+CREATE FUNCTION rank(int) RETURNS int LANGUAGE sql AS 'SELECT $1 + public.seated()';
+CREATE FUNCTION lower_and_rank() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN lower(1, 2) * rank(3); END';
+CREATE SCHEMA hall;
+CREATE FUNCTION hall.spare(seat int) RETURNS int LANGUAGE sql RETURN 0;
+CREATE FUNCTION spare(row_number int, seat int DEFAULT 0) RETURNS int LANGUAGE sql AS 'SELECT $1 + public.seated()';
+CREATE FUNCTION hall.free() RETURNS int LANGUAGE sql RETURN 100;
+CREATE FUNCTION free() RETURNS int LANGUAGE sql AS 'SELECT 10 - public.seated()';
+CREATE FUNCTION free_twice() RETURNS int LANGUAGE sql AS 'SELECT 2 * free()';
+CREATE FUNCTION hall.log(text) RETURNS int LANGUAGE sql AS 'SELECT public.seated()';
+CREATE FUNCTION magnitude(numeric) RETURNS numeric LANGUAGE plpgsql AS 'BEGIN RETURN log($1); END';
+CREATE FUNCTION abs(seats) RETURNS int LANGUAGE sql AS 'SELECT $1.id + public.seated()';
+CREATE FUNCTION behind(seats) RETURNS int LANGUAGE sql AS 'SELECT public.seated() - $1.id';
+CREATE FUNCTION ahead(seats) RETURNS int LANGUAGE sql AS 'SELECT count(*)::int FROM public.seats WHERE id < $1.id';
+CREATE FUNCTION queue(OUT ahead int, OUT place int) LANGUAGE sql AS 'SELECT 4, 5';
+CREATE FUNCTION last_behind() RETURNS int LANGUAGE plpgsql AS $$
+DECLARE seat record;
+BEGIN
+  SELECT behind(s) INTO seat FROM seats s ORDER BY id DESC;
+  RETURN seat.behind + (seat).behind;
+END $$;
 -- case: a parameter's default
 DELETE FROM seats WHERE id = 1;
 SELECT a_headcount(), a_headcount(7);
@@ -49,3 +70,22 @@ ALTER TABLE scratch ADD guests int DEFAULT seated(), ALTER n TYPE bigint USING n
 CREATE UNIQUE INDEX ON scratch (guests) WHERE n > plus_seated(0);
 INSERT INTO scratch VALUES (3) ON CONFLICT DO NOTHING;
 TABLE scratch;
+-- case: a routine with the name of a built-in, or of one earlier on the path, that takes other arguments
+DELETE FROM seats WHERE id = 1;
+SELECT lower(10, 20), lower('A'), rank(5), rank() OVER (), lower_and_rank();
+SELECT rank(1) WITHIN GROUP (ORDER BY id) FROM seats;
+SET search_path = hall, public;
+SELECT spare(1, 2), spare(row_number => 4), free(), public.free();
+-- case: a call in a routine, whose namesake is not on the caller's path
+DELETE FROM seats WHERE id = 1;
+SELECT free_twice(), magnitude(100);
+-- case: a routine that takes a row, and a built-in of its name that does not
+DELETE FROM seats WHERE id = 1;
+SELECT abs(s), abs(s.*), abs(id), abs(s.id), abs(-1), abs(1.5) FROM seats s;
+-- case: a column of a subquery that has the name of a routine
+DELETE FROM seats WHERE id = 1;
+SELECT s.behind, (s).behind FROM (SELECT behind(seats) FROM seats) s;
+WITH a (behind) AS (VALUES (7)), b AS (TABLE a) SELECT b.behind, c.behind FROM b, LATERAL (SELECT b.*) c;
+SELECT q.ahead, (queue()).ahead, last_behind() FROM queue() q;
+CREATE TEMP TABLE kept AS SELECT 8 AS behind;
+SELECT kept.behind, k.behind FROM kept, (TABLE kept) k;
