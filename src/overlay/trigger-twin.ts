@@ -1,9 +1,11 @@
 import { identifier, literal, qualified, textArray } from '../quote.js';
 import { twinSchema } from '../rewrite/names.js';
+import { findAll, names } from '../rewrite/nodes.js';
 import { unsupported } from '../rewrite/refusal.js';
 import type { Resolver } from '../rewrite/resolver.js';
 import { rewriteExpression } from '../rewrite/routine-body.js';
 import { Source } from '../rewrite/splice.js';
+import { parse } from '../rewrite/statement.js';
 import type { TriggerModel } from './model.js';
 import { dependOnResolved, twinKey, type Unit } from './unit.js';
 
@@ -37,10 +39,10 @@ export function addTwinTrigger(
     condition &&
     rewriteExpression(condition, resolver).replaceAll('"cow"."pg_trigger_depth"()', '(cow.pg_trigger_depth() - 1)');
   dependOnResolved(unit, resolver);
-  const conditions = [
-    isStaged && `cow.in_phase(${literal(`${timing} ${level}`)})`,
-    isStaged && columns.length > 0 && `cow.assigns_any(${textArray(columns)})`,
-  ].filter(Boolean);
+  const awaited = [columns, sourcesOfSearchVector(trigger)].filter(({ length }) => length > 0);
+  const conditions = isStaged
+    ? [`cow.in_phase(${literal(`${timing} ${level}`)})`, ...awaited.map((any) => `cow.assigns_any(${textArray(any)})`)]
+    : [];
   const gate =
     own && conditions.length > 0
       ? `CASE WHEN ${conditions.join(' AND ')} THEN ${own} END`
@@ -55,6 +57,12 @@ export function addTwinTrigger(
     transitions.length > 0 && `REFERENCING ${transitions.join(' ')}`,
     `FOR EACH ${level.toUpperCase()}${gate ? ` WHEN (${gate})` : ''} EXECUTE FUNCTION ${qualified(callee)}${args}`,
   ]);
+}
+
+/** PostgreSQL's text search triggers pass over an UPDATE that assigns none of these, but a stage is assigned all. */
+function sourcesOfSearchVector({ routine, definition }: TriggerModel): string[] {
+  if (routine.schema !== 'pg_catalog' || !routine.name.startsWith('tsvector_update_trigger')) return [];
+  return names(findAll(parse(definition), 'CreateTrigStmt')[0]?.args).slice(2);
 }
 
 /** The catalog offers these two only inside the whole definition. */

@@ -176,6 +176,11 @@ SELECT * FROM call_totals ORDER BY caller;
 INSERT INTO notes (body) VALUES ('Shipped the samples') RETURNING words;
 UPDATE notes SET body = 'Wants cheaper samples' WHERE id = 1;
 SELECT id, words FROM notes WHERE words @@ to_tsquery('english', 'sample') ORDER BY id;
+-- case: tsvector trigger, if its sources are not assigned
+UPDATE notes SET words = 'kept' RETURNING words;
+UPDATE notes SET trashed = true RETURNING words;
+INSERT INTO notes VALUES (1, 'Other') ON CONFLICT (id) DO UPDATE SET trashed = false RETURNING words;
+UPDATE notes SET body = body RETURNING words;
 -- case: SQL functions read and write
 UPDATE deals SET amount = 1 WHERE id = 1;
 SELECT pipeline();
