@@ -16,6 +16,8 @@ WITH schemas AS (
   UNION ALL SELECT xmin FROM pg_constraint WHERE connamespace IN (SELECT oid FROM schemas)
   UNION ALL SELECT xmin FROM pg_proc WHERE pronamespace IN (SELECT oid FROM schemas)
   UNION ALL SELECT xmin FROM pg_type WHERE typnamespace IN (SELECT oid FROM schemas)
+  UNION ALL SELECT xmin FROM pg_operator WHERE oprnamespace IN (SELECT oid FROM schemas)
+  UNION ALL SELECT xmin FROM pg_cast WHERE castfunc >= 16384
   UNION ALL SELECT xmin FROM pg_enum
   UNION ALL SELECT xmin FROM pg_auth_members
 )

@@ -184,7 +184,8 @@ function ofRoutines({ catalog, twins }: Blueprint): Diagnosis[] {
         : []),
       ...(body.differs ? routine.calledBy : []).map(({ description, writtenAs }): Diagnosis => {
         const remedy = 'Call the function by its name.';
-        if (writtenAs) return warning(`${description} calls it, so sessions cannot use ${writtenAs}`, remedy);
+        if (writtenAs.length > 0)
+          return warning(`${description} calls it, so sessions cannot use ${writtenAs.join(', ')}`, remedy);
         const problem = `${description} calls it where no rewriter can see, so that call reads production's rows`;
         return { ...warning(problem, remedy), severity: 'error' };
       }),

@@ -173,8 +173,8 @@ export interface RoutineModel extends QualifiedName {
   /** BEGIN ATOMIC or RETURN. */
   readonly standardBody: string | null;
   readonly executors: readonly Role[];
-  /** Operators, casts, aggregates and domain checks, which call it without naming it. See Catalog.hiddenCalls. */
-  readonly calledBy: readonly { description: string; writtenAs: string | null }[];
+  /** Operators, casts, aggregates and domains, which call it without naming it. See Catalog.hiddenCalls. */
+  readonly calledBy: readonly { description: string; writtenAs: readonly string[] }[];
 }
 
 export interface SchemaModel {

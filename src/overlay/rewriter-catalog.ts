@@ -2,7 +2,15 @@
 
 import { append, groupBy } from '../collections.js';
 import { qualified } from '../quote.js';
-import type { Catalog, Column, Overlaid, OverlaidTable, Relation, Routine } from '../rewrite/catalog.js';
+import type {
+  Catalog,
+  Column,
+  Overlaid,
+  OverlaidTable,
+  Relation,
+  Routine,
+  TableExpression,
+} from '../rewrite/catalog.js';
 import { Refused } from '../rewrite/refusal.js';
 import { rewriteExpression } from '../rewrite/routine-body.js';
 import { findTwins } from './find-twins.js';
@@ -82,7 +90,8 @@ export function describe(model: Model, limits: Limits, failedRoutines: ReadonlyM
   const twins = findTwins(model, catalog, failedRoutines, (overloads, kind) => {
     for (const { schema, name, calledBy } of overloads) {
       schemas.get(schema)?.routines.set(name, kind);
-      for (const { writtenAs } of calledBy) if (writtenAs && kind.kind !== 'shared') hiddenCalls.set(writtenAs, name);
+      if (kind.kind === 'shared') continue;
+      for (const caller of calledBy.flatMap(({ writtenAs }) => writtenAs)) hiddenCalls.set(caller, name);
     }
   });
   // Once more, since defaults may call the twins.
@@ -157,6 +166,7 @@ class RelationDescriber {
       orders: indexes
         .filter(({ method, predicate }) => method === 'btree' && !predicate)
         .map(({ keys }) => keys.map(({ column }) => column ?? '')),
+      expressions: expressionsOf(table),
       partitioned: table.kind === 'p',
       ownsSequences: table.columns.some(({ sequence }) => sequence),
       hasTruncateTriggers: table.triggers.some(({ commands }) => commands.includes('TRUNCATE')),
@@ -187,6 +197,15 @@ class RelationDescriber {
       default: defaultOf({ rewrite }, column),
     };
   }
+}
+
+function expressionsOf({ columns, checks }: RelationModel): TableExpression[] {
+  return [
+    ...columns.flatMap(({ name, expression: text, generated }): TableExpression[] =>
+      text ? [{ kind: generated ? 'generated' : 'default', name, text }] : [],
+    ),
+    ...checks.map(({ name, expression: text }): TableExpression => ({ kind: 'check', name, text })),
+  ];
 }
 
 function deferrableConstraints(model: Model, schema: string): Map<string, string[]> {

@@ -29,6 +29,13 @@ export interface UniqueIndex {
   readonly exclusion: boolean;
 }
 
+/** As PostgreSQL prints it. The name is that of its column or constraint. */
+export interface TableExpression {
+  readonly kind: 'default' | 'generated' | 'check';
+  readonly name: string;
+  readonly text: string;
+}
+
 interface Named extends QualifiedName {
   readonly oid: number;
 }
@@ -49,6 +56,7 @@ export interface OverlaidTable extends Overlay {
   readonly uniqueIndexes: readonly UniqueIndex[];
   /** The columns of each B-tree index that covers all rows, with '' for an expression. */
   readonly orders: readonly (readonly string[])[];
+  readonly expressions: readonly TableExpression[];
   readonly partitioned: boolean;
   readonly hasHeirs: boolean;
   readonly rowSecurity: boolean;

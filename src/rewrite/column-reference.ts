@@ -3,22 +3,22 @@ import { identifier } from '../quote.js';
 import type { Context, Range, Scope } from './context.js';
 import { SYSTEM_COLUMNS } from './names.js';
 import { as, descend, names, partsOf } from './nodes.js';
-import { invalid } from './refusal.js';
+import { invalid, unsupported } from './refusal.js';
 import type { Span } from './tokens.js';
 
 /** `public.issues.id` must lose its schema, because the table now stands behind an alias. */
 export function rewriteQualifier(context: Context, reference: ColumnRef, scope: Scope): void {
   const { qualifiers } = partsOf(reference);
   const range = rangeOf(qualifiers, scope.ranges);
-  rejectSystemColumnOfView(context, reference, qualifiers.length > 0 ? [range] : scope.ranges);
+  rejectMissingSystemColumn(context, reference, qualifiers.length > 0 ? [range] : scope.ranges);
   if (!range?.relation) return;
   if (qualifiers.length === 1 && range.alias === range.name) return;
   const from = context.tokens.at(reference.location);
   context.source.replace({ from, to: context.tokens.afterName(from, qualifiers.length) }, identifier(range.alias));
 }
 
-/** The twin of an updatable view has them, to pass them on. */
-function rejectSystemColumnOfView(
+/** The twin of an updatable view has them, to pass them on. That of a read-only table has none. */
+function rejectMissingSystemColumn(
   context: Context,
   reference: ColumnRef,
   owners: readonly (Range | undefined)[],
@@ -26,6 +26,8 @@ function rejectSystemColumnOfView(
   const { qualifiers, column = '' } = partsOf(reference);
   const mayBeVariable = context.options.inRoutine && qualifiers.length === 0;
   if (!SYSTEM_COLUMNS.includes(column) || mayBeVariable || owners.length === 0) return;
+  if (owners.every((owner) => owner?.relation?.kind === 'table' && owner.relation.readOnly))
+    unsupported(`read ${column} of a table that it cannot write to`, 'Run `cowproxy doctor` to see why it cannot.');
   if (!owners.every((owner) => owner?.relation?.kind === 'view' && !owner.columns.includes(column))) return;
   const name = qualifiers.length > 0 ? `${qualifiers.at(-1)}.${column}` : `"${column}"`;
   invalid('42703', `column ${name} does not exist`, { position: context.source.position(reference.location) });

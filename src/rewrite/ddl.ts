@@ -1,10 +1,11 @@
 // DDL may run in a session if it concerns only temporary objects, or if it would change nothing.
 
 import type { AlterTableStmt, CreateStmt, DropStmt, IndexStmt, Node, RangeVar } from 'libpg-query';
-import { literal } from '../quote.js';
+import { identifier, literal } from '../quote.js';
 import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
 import { dropsTemporaryRoutines } from './inline-routine.js';
+import { repairsOfCopies } from './like.js';
 import { as, each, names } from './nodes.js';
 import { invalid, unsupported } from './refusal.js';
 import { visit } from './visit.js';
@@ -52,8 +53,12 @@ export function rewriteDdl(context: Context, node: Node): void {
 }
 
 export function requireTemporary(context: Context, name: RangeVar, what: string): void {
-  if (name.relpersistence !== 't' && name.schemaname !== 'pg_temp') unsupported(what, `Make it TEMPORARY. ${HINT}`);
+  if (!isMadeTemporary(name)) unsupported(what, `Make it TEMPORARY. ${HINT}`);
   context.resolver.temporary.add(name.relname ?? '');
+}
+
+function isMadeTemporary({ relpersistence, schemaname }: RangeVar): boolean {
+  return relpersistence === 't' || schemaname === 'pg_temp';
 }
 
 function refuse({ tokens }: Context): never {
@@ -93,11 +98,20 @@ function create(context: Context, name: RangeVar, command: string, ifNotExists: 
 }
 
 function createTable(context: Context, statement: CreateStmt): void {
-  if (!create(context, statement.relation ?? {}, 'CREATE TABLE', statement.if_not_exists)) return;
+  const { resolver, source } = context;
+  const { relation: table = {}, if_not_exists } = statement;
+  const name = table.relname ?? '';
+  // First, since the new table may hide the one that it copies.
+  const repairs = isMadeTemporary(table) && !resolver.temporary.has(name) ? repairsOfCopies(context, statement) : [];
+  if (!create(context, table, 'CREATE TABLE', if_not_exists)) return;
   const parents = each(statement.inhRelations, 'RangeVar');
   if (!parents.every((parent) => isTemporary(context, parent)))
     unsupported('inherit from a permanent table', 'Use LIKE.');
   visit(context, statement.tableElts, TOP_LEVEL);
+  if (repairs.length === 0) return;
+  const alter = `ALTER TABLE pg_temp.${identifier(name)} ${repairs.join(', ')}`;
+  const original = source.toString(source.text({ from: 0, to: source.tokens.find(source.all, ';') }));
+  replaceWithBlock(context, 'CREATE TABLE', [original, alter]);
 }
 
 function createIndex(context: Context, statement: IndexStmt): void {

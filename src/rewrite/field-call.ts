@@ -3,6 +3,7 @@
 import type { A_Indirection, ColumnRef } from 'libpg-query';
 import { isColumnOf, rangeOf } from './column-reference.js';
 import type { Context, Scope } from './context.js';
+import { refuseCaller } from './hidden-call.js';
 import { as, findAll, names, partsOf } from './nodes.js';
 import { unsupported } from './refusal.js';
 
@@ -44,6 +45,7 @@ function mustBeCall(context: Context, name: string, use: unknown, { ranges, ctes
 }
 
 function refuseTwin({ resolver }: Context, name: string, form: 'row' | undefined): void {
+  refuseCaller(resolver.catalog, 'aggregate', name);
   const kind = resolver.routine(undefined, name, { forms: [form] })?.routine.kind ?? 'shared';
   if (kind !== 'shared') unsupported(`call ${name}() as if it were a column`, `Write ${name}(row).`);
 }

@@ -3,7 +3,7 @@
 import type { Span, Tokens } from './tokens.js';
 
 export type Embedded =
-  | { readonly kind: 'expression' | 'perform' | 'dynamic'; readonly span: Span }
+  | { readonly kind: 'expression' | 'perform' | 'dynamic' | 'type'; readonly span: Span }
   | { readonly kind: 'query'; readonly span: Span; readonly cursor: string | undefined }
   | { readonly kind: 'statement'; readonly span: Span; readonly into: Span | undefined };
 
@@ -62,9 +62,14 @@ function* expressions(tokens: Tokens, span: Span, separator?: string): Generator
 
 function* declaration(tokens: Tokens, span: Span): Generator<Embedded> {
   const type = { from: span.from + 1, to: tokens.find(span, ':=', '=', 'default') };
-  if (tokens.find(type, 'cursor') < type.to)
+  if (tokens.find(type, 'cursor') < type.to) {
     yield* query(tokens, after(tokens, span, 'for', 'is'), tokens.word(span.from));
-  else yield* expressions(tokens, { from: type.to + 1, to: span.to });
+    return;
+  }
+  const from = tokens.word(type.from) === 'constant' ? type.from + 1 : type.from;
+  const name = { from, to: tokens.afterName(from) };
+  if (!['for', '%'].includes(tokens.word(name.to))) yield { kind: 'type', span: name };
+  yield* expressions(tokens, { from: type.to + 1, to: span.to });
 }
 
 function* forLoop(tokens: Tokens, header: Span): Generator<Embedded> {

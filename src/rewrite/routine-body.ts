@@ -2,6 +2,8 @@
 
 import { Context, type Options } from './context.js';
 import { effectsOfNode, settingsSetBy } from './effects.js';
+import { refuseCheckedType } from './hidden-call.js';
+import { hidden } from './names.js';
 import type { Refusal } from './plan.js';
 import { type Embedded, embeddedSql, refcursorsIn } from './plpgsql.js';
 import { Refused, raising } from './refusal.js';
@@ -25,7 +27,7 @@ export class Body {
   ) {}
 
   statement(text: string, refused: (raise: string) => string, cursor?: string): string {
-    try {
+    return this.attempt(refused, () => {
       const context = new Context(text, this.resolver, { inRoutine: true, cursorVariables: this.cursorVariables });
       for (const { stmt } of parse(text)) {
         if (!stmt) continue;
@@ -36,12 +38,18 @@ export class Body {
       const { sql } = context.source.render();
       this.differs ||= sql !== text;
       return sql;
-    } catch (error) {
-      if (!(error instanceof Refused)) throw error;
-      this.differs = true;
-      this.refusals.push(error.refusal);
-      return refused(raising(error.refusal));
-    }
+    });
+  }
+
+  /** The type of a variable. One that is refused comes after another variable, whose initial value raises. */
+  variableType(type: string): string {
+    return this.attempt(
+      (raise) => `text := ${raise}; ${hidden(`refused${this.refusals.length}`)} ${type}`,
+      () => {
+        refuseCheckedType(this.resolver.catalog, type);
+        return type;
+      },
+    );
   }
 
   expression(text: string): string {
@@ -56,6 +64,17 @@ export class Body {
       if (value.from < value.to) source.replace(value, this.expression(source.toString(source.text(value))));
     }
     return source.render().sql;
+  }
+
+  private attempt(refused: (raise: string) => string, rewrite: () => string): string {
+    try {
+      return rewrite();
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      this.differs = true;
+      this.refusals.push(error.refusal);
+      return refused(raising(error.refusal));
+    }
   }
 }
 
@@ -94,6 +113,8 @@ function rewriteEmbedded(body: Body, source: Source, embedded: Embedded): string
   switch (embedded.kind) {
     case 'expression':
       return body.expression(textOf(from, to));
+    case 'type':
+      return body.variableType(textOf(from, to));
     case 'perform':
       return `PERFORM ${body.expression(textOf(from + 1, to))}`;
     case 'query':

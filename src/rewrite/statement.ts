@@ -3,7 +3,6 @@ import { replaceWithBlock } from './block.js';
 import { type Context, TOP_LEVEL } from './context.js';
 import { rewriteCopy } from './copy.js';
 import { rewriteDdl } from './ddl.js';
-import { rewriteFunctionCall } from './function-call.js';
 import { createsTemporaryRoutine, rewriteInlineBody } from './inline-routine.js';
 import { rewriteLockTable } from './lock-table.js';
 import { findAll, type NodeType, stringConstant, typeOf } from './nodes.js';
@@ -50,8 +49,7 @@ export function rewriteStatement(context: Context, node: Node, cursor?: string):
     if (node.ExplainStmt.query) rewriteStatement(context, node.ExplainStmt.query);
     context.command = undefined;
   } else if ('CallStmt' in node) {
-    rewriteFunctionCall(context, node.CallStmt.funccall ?? {}, TOP_LEVEL);
-    visit(context, node.CallStmt.funccall?.args, TOP_LEVEL);
+    visit(context, { FuncCall: node.CallStmt.funccall }, TOP_LEVEL);
   } else if ('VariableSetStmt' in node) {
     const { name = '', args } = node.VariableSetStmt;
     if (args) checkSetting(name, stringConstant(args[0]));

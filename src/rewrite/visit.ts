@@ -26,7 +26,7 @@ export function visit(context: Context, tree: unknown, scope: Scope): void {
       rewriteQualifier(context, node.ColumnRef, scope);
       rewriteWholeRow(context, node.ColumnRef, parent, scope);
     } else {
-      refuseHiddenCall(context, node);
+      refuseHiddenCall(context.resolver.catalog, node);
       if ('A_Indirection' in node) refuseCallAsField(context, node.A_Indirection, scope);
       if ('FuncCall' in node) rewriteFunctionCall(context, node.FuncCall, scope);
       return true;

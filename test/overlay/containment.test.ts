@@ -21,6 +21,15 @@ beforeAll(async () => {
     CREATE AGGREGATE tallied(text) (SFUNC = tally, STYPE = bigint);
     CREATE DOMAIN note_body AS text CHECK (known(VALUE));
     CREATE TABLE quotes (body note_body);
+    CREATE DOMAIN short_body AS note_body; CREATE TYPE quotation AS (body note_body);
+    CREATE TYPE bodies AS RANGE (SUBTYPE = note_body);
+    CREATE TABLE anthologies (quotations quotation[]);
+    CREATE FUNCTION echo(note_body) RETURNS text LANGUAGE sql AS 'SELECT $1';
+    CREATE FUNCTION any_body() RETURNS note_body LANGUAGE plpgsql AS $$ BEGIN RETURN 'one'; END $$;
+    CREATE FUNCTION hold() RETURNS void LANGUAGE plpgsql AS $$ DECLARE body CONSTANT note_body := 'one'; BEGIN END $$;
+    CREATE FUNCTION newest() RETURNS text LANGUAGE sql IMMUTABLE AS 'SELECT max(body) FROM public.notes';
+    CREATE DOMAIN signature AS text DEFAULT newest();
+    CREATE TABLE letters (motto text GENERATED ALWAYS AS (newest()) STORED);
     CREATE OPERATOR @@ (FUNCTION = wipe, LEFTARG = integer, RIGHTARG = integer);
     CREATE OPERATOR || (FUNCTION = make, LEFTARG = integer, RIGHTARG = integer);
     CREATE FUNCTION unbind(integer, integer) RETURNS integer LANGUAGE sql
@@ -101,6 +110,22 @@ describe('a session refuses', () => {
     "SELECT ts_rewrite('a', 'SELECT body::tsquery, body::tsquery FROM notes')",
     "SELECT 'one'::note_body",
     "INSERT INTO quotes VALUES ('one')",
+    'SELECT ctid FROM quotes',
+    "SELECT 'one'::short_body",
+    "SELECT '{one}'::note_body[]",
+    "SELECT '(one)'::quotation",
+    "SELECT '[one,one]'::bodies",
+    "SELECT note_body('one')",
+    `INSERT INTO anthologies VALUES ('{(one)}')`,
+    "SELECT echo('one')",
+    'SELECT any_body()',
+    'SELECT hold()',
+    'PREPARE checked (note_body) AS SELECT $1',
+    `SELECT * FROM json_to_record('{"body": "one"}') AS r (body note_body)`,
+    'CREATE TEMP TABLE mine (body note_body)',
+    'CREATE TEMP TABLE mine (signed signature)',
+    'CREATE TEMP TABLE mine (LIKE letters INCLUDING GENERATED)',
+    "SELECT ('one'::text).tallied",
     // An operator with a built-in's name hides its function from the rewriter, so these are stopped in the database.
     'SELECT 1 @@ 1',
     'SELECT 1 || 1',

@@ -168,6 +168,16 @@ test.each([
   await expect(migrate(named(migration))).resolves.toBeDefined();
 });
 
+test('an operator that a migration adds is refused if its function uses tables', async () => {
+  const { name, named } = await sessionBeforeMigration(PLAIN);
+  await migrateAndWait(
+    name,
+    named("CREATE FUNCTION $t_has(integer) RETURNS boolean LANGUAGE sql AS 'SELECT $1 IN (SELECT id FROM $t)'"),
+  );
+  await migrate(named('CREATE OPERATOR ?!? (FUNCTION = $t_has, RIGHTARG = integer)'));
+  await eventually(() => expect(sidecar.run(name, 'SELECT ?!? 2')).rejects.toMatchObject({ code: '0A000' }));
+});
+
 test('a statement that waited for a migration does not answer from the old view', async () => {
   const { name } = await sessionBeforeMigration('id integer PRIMARY KEY, n integer, s text');
   await using(sidecar.upstream, {}, async (production) => {

@@ -1,3 +1,4 @@
+import { refuseCheckedType } from '../../rewrite/hidden-call.js';
 import { holders } from '../grants.js';
 import { Unit, unitKey } from '../unit.js';
 import { addJournal } from './journal.js';
@@ -24,7 +25,8 @@ export function writesUnit(plan: TablePlan): Unit {
   const unit = new Unit(unitKey('writes', table), plan.owner);
   unit.dependsOn.add(unitKey('reads', table));
   // Storing a value runs its domain's check, which the rewriter may have to refuse.
-  for (const { type, baseType } of table.columns) if (type !== baseType) plan.rewrite(`NULL::${type}`);
+  const { catalog } = plan.resolver();
+  for (const { type } of table.columns) refuseCheckedType(catalog, type);
   addJournal(unit, plan);
   addFailingRowFunction(unit, layout);
   if (hasStage(plan)) addStage(unit, plan);

@@ -5,6 +5,13 @@ CREATE FUNCTION a_headcount(guests int DEFAULT seated(), hosts int[] DEFAULT ARR
 LANGUAGE sql AS 'SELECT guests * 10 + hosts[2]';
 CREATE FUNCTION plus_seated(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN n + public.seated(); END';
 CREATE TABLE bills (n int, guests int DEFAULT a_headcount(), total int GENERATED ALWAYS AS (plus_seated(n)) STORED);
+CREATE TABLE bookings (id serial, guests int CONSTRAINT "Fits" CHECK (guests <= seated()), free int DEFAULT seated());
+CREATE FUNCTION drafted() RETURNS int LANGUAGE plpgsql AS $$
+BEGIN
+  CREATE TEMP TABLE IF NOT EXISTS draft (LIKE bookings INCLUDING DEFAULTS) ON COMMIT DROP;
+  INSERT INTO draft DEFAULT VALUES;
+  RETURN (SELECT sum(free) FROM draft);
+END $$;
 CREATE FUNCTION marked() RETURNS int[] LANGUAGE plpgsql AS $$
 DECLARE marks int[];
 BEGIN
@@ -70,6 +77,21 @@ ALTER TABLE scratch ADD guests int DEFAULT seated(), ALTER n TYPE bigint USING n
 CREATE UNIQUE INDEX ON scratch (guests) WHERE n > plus_seated(0);
 INSERT INTO scratch VALUES (3) ON CONFLICT DO NOTHING;
 TABLE scratch;
+-- case: a temporary table that copies defaults and checks
+DELETE FROM seats WHERE id = 1;
+CREATE TEMP TABLE bare (LIKE bookings);
+INSERT INTO bare VALUES (1, 3) RETURNING *;
+CREATE TEMP TABLE IF NOT EXISTS bare (LIKE bookings INCLUDING ALL);
+INSERT INTO bare VALUES (1, 3) RETURNING *;
+SELECT drafted(), drafted();
+CREATE TEMP TABLE tab (LIKE bills INCLUDING ALL EXCLUDING GENERATED);
+INSERT INTO tab VALUES (1) RETURNING *;
+-- case: a temporary table that hides the table that it copies
+DELETE FROM seats WHERE id = 1;
+CREATE TEMP TABLE bookings (LIKE bookings INCLUDING ALL, also int DEFAULT seated()) /* a copy */;
+INSERT INTO bookings (guests) VALUES (2) RETURNING *;
+DO $$ BEGIN INSERT INTO bookings (guests) VALUES (3); EXCEPTION WHEN check_violation THEN RAISE '%', SQLERRM; END $$;
+DROP TABLE bookings;
 -- case: a routine with the name of a built-in, or of one earlier on the path, that takes other arguments
 DELETE FROM seats WHERE id = 1;
 SELECT lower(10, 20), lower('A'), rank(5), rank() OVER (), lower_and_rank();
