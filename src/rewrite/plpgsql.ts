@@ -67,8 +67,9 @@ function* declaration(tokens: Tokens, span: Span): Generator<Embedded> {
     return;
   }
   const from = tokens.word(type.from) === 'constant' ? type.from + 1 : type.from;
-  const name = { from, to: tokens.afterName(from) };
-  if (!['for', '%'].includes(tokens.word(name.to))) yield { kind: 'type', span: name };
+  const name = { from, to: tokens.find(type, 'collate', 'not') };
+  // An alias, %TYPE and %ROWTYPE name no type.
+  if (tokens.find(name, 'for', '%') === name.to) yield { kind: 'type', span: name };
   yield* expressions(tokens, { from: type.to + 1, to: span.to });
 }
 

@@ -56,6 +56,25 @@ BEGIN
   SELECT behind(s) INTO seat FROM seats s ORDER BY id DESC;
   RETURN seat.behind + (seat).behind;
 END $$;
+CREATE DOMAIN taken_seat AS int CHECK (VALUE <= seated());
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE FUNCTION declared(int) RETURNS text LANGUAGE plpgsql AS $$
+<<outermost>>
+DECLARE
+  given ALIAS FOR $1;
+  a double precision := 1.5; b CONSTANT national character varying(3) NOT NULL = 'abc'; c timestamp(0) with time zone;
+  d public.seats%ROWTYPE; e seats.id%TYPE := given; f record; g "char" DEFAULT 'g'; h public.positive[] := '{1}';
+  i interval day to second; j text COLLATE "C"; k NO SCROLL CURSOR (n int) IS SELECT n; l bit varying; m seats;
+BEGIN
+  DECLARE BEGIN END;
+  DECLARE DECLARE n dec(3, 1) := seated(); DECLARE o int ARRAY; BEGIN RETURN concat(a, b, e, g, h, n); END;
+END $$;
+-- case: other types, beside a domain whose check uses tables
+DELETE FROM seats WHERE id = 1;
+SELECT declared(7), positive(2), 3::positive, int4(4.0);
+CREATE TEMP TABLE counted (n positive);
+PREPARE checked (positive) AS INSERT INTO counted VALUES ($1) RETURNING *;
+EXECUTE checked (5);
 -- case: a parameter's default
 DELETE FROM seats WHERE id = 1;
 SELECT a_headcount(), a_headcount(7);
