@@ -169,7 +169,7 @@ class Builder {
         digestOf(unit),
         unit.schema,
         [...unit.objectNames],
-        [...unit.dependsOn],
+        [...unit.dependsOn, ...unit.extendedBy],
         replay?.shapeIds,
         replay?.statement,
       ],
@@ -208,8 +208,10 @@ class Builder {
   }
 }
 
-function digestOf({ statements }: Unit): string {
-  return createHash('sha256').update(statements.join(';\n')).digest('hex');
+function digestOf({ statements, extendedBy }: Unit): string {
+  return createHash('sha256')
+    .update([...statements, ...extendedBy].join(';\n'))
+    .digest('hex');
 }
 
 async function viewOids(client: pg.ClientBase, { byOid }: Catalog): Promise<Map<number, Overlaid>> {

@@ -54,6 +54,8 @@ export class Unit {
   readonly statements: string[] = [];
   readonly objectNames = new Set<string>();
   readonly dependsOn = new Set<string>();
+  /** Later units that add to its objects. Dropping one of them would leave that behind, so this unit goes too. */
+  readonly extendedBy = new Set<string>();
 
   /** With no owner, objects stay with the installing role. */
   constructor(

@@ -141,6 +141,13 @@ describe('a session follows', () => {
     await eventually(async () => expect(await rowsOf(name, name)).toBe('(1,1,b) (4,4,b)'));
   });
 
+  test('a new check on a table with a foreign key', async () => {
+    const { name, named } = await sessionBeforeMigration(`${PLAIN}, parent integer REFERENCES $t`);
+    await migrateAndWait(name, named('ALTER TABLE $t ADD CHECK (n > 0)'));
+    await expect(sidecar.run(name, named('UPDATE $t SET n = 0'))).rejects.toMatchObject({ code: '23514' });
+    expect(await sidecar.run(name, named('UPDATE $t SET n = 9 WHERE id = 4 RETURNING n'))).toEqual([{ n: '9' }]);
+  });
+
   test('a changed trigger function', async () => {
     const body = (text) =>
       `CREATE OR REPLACE FUNCTION $t_stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.s := ${text}; RETURN NEW; END'`;
@@ -166,6 +173,17 @@ test.each([
   await migrate(named('ALTER TABLE $t ENABLE ROW LEVEL SECURITY'));
   await eventually(() => migrate(`SELECT 1 / count(*) FROM cow.units WHERE '${name}' = ANY (blocked_relations)`));
   await expect(migrate(named(migration))).resolves.toBeDefined();
+});
+
+test('the overlay does not block dropping the function of a replaced default', async () => {
+  const { named } = await sessionBeforeMigration(
+    'id integer PRIMARY KEY, n numeric DEFAULT $t_one(), s text',
+    "CREATE FUNCTION $t_one() RETURNS integer LANGUAGE sql AS 'SELECT 1'",
+  );
+  await using(sidecar.upstream, {}, async (client) => {
+    await client.query(named('BEGIN; ALTER TABLE $t ALTER n SET DEFAULT 2'));
+    await expect(client.query(named('DROP FUNCTION $t_one; COMMIT'))).resolves.toBeDefined();
+  });
 });
 
 test('an operator that a migration adds is refused if its function uses tables', async () => {

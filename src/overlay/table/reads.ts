@@ -13,6 +13,8 @@ export function readsUnit(plan: TablePlan): Unit {
   const { layout, table } = plan;
   const unit = new Unit(unitKey('reads', table), plan.owner);
   for (const stored of layout.storage) unit.dependsOn.add(unitKey('storage', stored));
+  // With triggers and defaults.
+  unit.extendedBy.add(unitKey('writes', table));
   if (table.rowSecurity) {
     mergedView(unit, plan, 'all', 'rows');
     // The barrier keeps a query's own conditions away from rows that the policies hide.
