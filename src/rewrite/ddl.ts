@@ -110,7 +110,7 @@ function createTable(context: Context, statement: CreateStmt): void {
   visit(context, statement.tableElts, TOP_LEVEL);
   if (repairs.length === 0) return;
   const alter = `ALTER TABLE pg_temp.${identifier(name)} ${repairs.join(', ')}`;
-  const original = source.toString(source.text({ from: 0, to: source.tokens.find(source.all, ';') }));
+  const original = source.toString(source.text(source.tokens.rest(0)));
   replaceWithBlock(context, 'CREATE TABLE', [original, alter]);
 }
 
