@@ -12,6 +12,14 @@ import { Request } from './request.js';
 import { SimpleQuery } from './simple-query.js';
 import { type Task, TaskRunner } from './task.js';
 
+/** PostgreSQL keeps these until the statement's result, unless it is sent a Flush. */
+const PRELIMINARY: ReadonlySet<number> = new Set([
+  Backend.ParseComplete,
+  Backend.BindComplete,
+  Backend.NoData,
+  Backend.RowDescription,
+]);
+
 /** Moves an authenticated connection's messages. While one message waits for something, those behind it wait too. */
 export class Relay {
   private readonly simple: SimpleQuery;
@@ -19,6 +27,8 @@ export class Relay {
   private readonly replies: Replies;
   private readonly clientTasks: TaskRunner;
   private readonly serverTasks: TaskRunner;
+  /** The client has sent a Flush since everything was last answered. */
+  private clientFlushed = false;
 
   constructor(
     private readonly parts: Parts,
@@ -57,14 +67,22 @@ export class Relay {
   pumpServer(): void {
     const { pipeline, state, binder } = this.parts;
     let ready = false;
+    let awaited = this.clientFlushed || this.client.isOwed;
     while (!this.serverTasks.busy) {
       const frame = this.server.frames.next();
       if (!frame) break;
+      ready = frame.type === Backend.ReadyForQuery;
+      if (this.replies.takeFirstWrite(frame)) {
+        // The announcement pushed out what came before it, which is not worth waking the client for.
+        if (!awaited) this.client.linger();
+        continue;
+      }
+      awaited ||= !PRELIMINARY.has(frame.type);
       if (frame.type === Backend.NotificationResponse) this.serverTasks.start(this.notify(frame));
       else this.replies.handle(frame);
-      ready = frame.type === Backend.ReadyForQuery;
     }
     if (!ready || pipeline.head || this.clientTasks.busy) return;
+    this.clientFlushed = false;
     if (pipeline.idle) this.extended.transactionEnded();
     // Ask now, while the client reads its answer, so that its next statement need not wait.
     if (state.inDoubt) this.clientTasks.start(binder.learn());
@@ -113,6 +131,7 @@ export class Relay {
         this.extended.close(frame);
         return;
       case Frontend.Flush:
+        this.clientFlushed = true;
         this.server.send(frame);
         return;
       case Frontend.CopyData:

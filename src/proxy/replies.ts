@@ -5,6 +5,7 @@ import * as backend from '../wire/backend.js';
 import { Backend, type Fields } from '../wire/backend.js';
 import { type Frame, ProtocolViolation } from '../wire/frames.js';
 import { ownStatementFailed } from './fatal.js';
+import type { LaneTarget } from './options.js';
 import type { Parts } from './parts.js';
 import type { Peer } from './peer.js';
 import { RESULT_TYPE_CHANGED } from './refusals.js';
@@ -23,6 +24,16 @@ export class Replies {
     private readonly parts: Parts,
     private readonly client: Peer,
   ) {}
+
+  /** Whether the message is the database's announcement of a transaction's first write, which no client sees. */
+  takeFirstWrite(frame: Frame): boolean {
+    if (frame.type !== Backend.NoticeResponse) return false;
+    const { pipeline, recorder } = this.parts;
+    const target = this.targetOf(pipeline.head);
+    if (!target || backend.readField(frame, 'C') !== FIRST_WRITE_SQLSTATE) return false;
+    recorder.wrote(target, backend.readField(frame, 'M') ?? '');
+    return true;
+  }
 
   handle(frame: Frame): void {
     const { pipeline, state } = this.parts;
@@ -151,21 +162,21 @@ export class Replies {
   }
 
   private notice(frame: Frame, request: Request | undefined): void {
-    const { state, recorder, binder } = this.parts;
+    const { state } = this.parts;
     if (request?.audience === 'proxy') return;
     const fields = backend.readFields(frame, state.encoding);
-    // A deferred trigger writes during the Sync, which has no step.
-    const { target } = request?.step?.binding ?? binder.binding;
-    if (target && fields.C === FIRST_WRITE_SQLSTATE) {
-      recorder.wrote(target, fields.M ?? '');
-      return;
-    }
+    const target = this.targetOf(request);
     // SET LOCAL warns outside a transaction block, which the client's Query would have been.
     if (request?.audience === 'script' && fields.C === NO_ACTIVE_TRANSACTION && !request.step?.effects.transaction)
       return;
     this.client.send(
       target && request ? backend.withFields(frame.type, this.restore(fields, request), state.encoding) : frame,
     );
+  }
+
+  /** A deferred trigger writes during the Sync, which has no step. */
+  private targetOf(request: Request | undefined): LaneTarget | undefined {
+    return (request?.step?.binding ?? this.parts.binder.binding).target;
   }
 
   /** Makes an error or a notice read as it would have without the overlay. */
