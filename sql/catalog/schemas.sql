@@ -16,8 +16,9 @@ SELECT n.oid::bigint::float8 AS oid, nspname AS name,
    FROM pg_class WHERE relnamespace = n.oid) AS relations,
   (SELECT coalesce(json_agg(json_build_object(
       'oid', oid::bigint, 'name', proname, 'types', proargtypes::text, 'parameterNames', coalesce(proargnames, '{}'),
-      'forms', ARRAY(SELECT CASE typcategory WHEN 'C' THEN 'row' WHEN 'P' THEN NULL ELSE 'scalar' END
-                     FROM unnest(proargtypes) WITH ORDINALITY AS parameter (oid, number) JOIN pg_type USING (oid)
+      -- As a join, it would scan pg_type for each routine.
+      'forms', ARRAY(SELECT (SELECT CASE typcategory WHEN 'C' THEN 'row' WHEN 'P' THEN NULL ELSE 'scalar' END FROM pg_type WHERE oid = type)
+                     FROM unnest(proargtypes) WITH ORDINALITY AS parameter (type, number)
                      WHERE provariadic = 0 AND prokind <> 'p' ORDER BY number),
       'fewestArguments', pronargs - pronargdefaults,
       -- CALL passes the OUT parameters too.
