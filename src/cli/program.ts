@@ -8,6 +8,7 @@ import { addScoringCommands } from './scoring/index.js';
 import { addStoreCommands } from './sessions/index.js';
 import { addSidecarCommands } from './sidecar/index.js';
 
+/** Commands import what is slow to load, such as the HTTP server and the statistics, only when they run. */
 export function buildProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('../../package.json');
   const program = new Command('cowproxy')

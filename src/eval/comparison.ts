@@ -1,8 +1,8 @@
 import { CowproxyError } from '../errors.js';
 import { counted } from '../scoring/wording.js';
+import { byMetric, type Metric, trialsBy, valuesOf } from './measures.js';
 import { RUN_VERSION, readResults, type ScoredTrial } from './run-directory.js';
 import { type Estimate, mean, meanDifference, pairedDifference, rateDifference } from './statistics.js';
-import { byMetric, type Metric, trialsBy, valuesOf } from './summary.js';
 
 export interface Change {
   readonly before: number;

@@ -3,9 +3,10 @@ import { saveFile, saveJson } from '../files/text.js';
 import { resultsCsv } from './formats/csv.js';
 import { resultsJunit } from './formats/junit.js';
 import { resultsPage } from './formats/results-page.js';
+import { METRICS, type Metric, trialsBy } from './measures.js';
 import { type Plan, RUN_VERSION, resultsPath, type ScoredTrial, type StoredResults } from './run-directory.js';
 import type { Suite } from './suite.js';
-import { type AgentSummary, METRICS, type Metric, summariseAgents, trialsBy } from './summary.js';
+import { type AgentSummary, summariseAgents } from './summary.js';
 
 export interface MissedThreshold {
   readonly agent: string;

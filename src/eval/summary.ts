@@ -1,9 +1,7 @@
-import { groupBy } from '../collections.js';
+import { byMetric, findingKinds, type Metric, trialsBy, valuesOf } from './measures.js';
 import type { Outcome, ScoredTrial } from './run-directory.js';
 import { type Estimate, estimateMean, estimateRate, mean, passAll, passAny } from './statistics.js';
 
-export const METRICS = ['pass', 'overall', 'struct', 'content'] as const;
-export type Metric = (typeof METRICS)[number];
 export type Estimates = Readonly<Record<Metric, Estimate>>;
 
 export interface Summary extends Estimates {
@@ -23,21 +21,6 @@ export interface WorkflowSummary extends Summary {
 export interface AgentSummary extends Summary {
   readonly agent: string;
   readonly workflows: readonly WorkflowSummary[];
-}
-
-export function byMetric<T>(compute: (metric: Metric) => T): Record<Metric, T> {
-  return Object.fromEntries(METRICS.map((metric) => [metric, compute(metric)])) as Record<Metric, T>;
-}
-
-export function valuesOf(trials: readonly ScoredTrial[], metric: Metric): number[] {
-  return trials.map((trial) => (metric === 'pass' ? Number(trial.outcome === 'passed') : trial[metric]));
-}
-
-export function trialsBy(
-  trials: readonly ScoredTrial[],
-  key: 'agent' | 'workflow' | 'lane',
-): Map<string, ScoredTrial[]> {
-  return groupBy(trials, (trial) => trial[key]);
 }
 
 export function summariseAgents(trials: readonly ScoredTrial[]): AgentSummary[] {
@@ -76,8 +59,4 @@ function summarise(trials: readonly ScoredTrial[]): Summary {
     passHatK: curve(passAll),
     findings,
   };
-}
-
-export function findingKinds({ findings }: ScoredTrial): string[] {
-  return [...new Set(findings.map(({ kind }) => kind))];
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { type Comparison, compareRuns } from '../../eval/comparison.js';
+import type { Comparison } from '../../eval/comparison.js';
 import { comparisonPage } from '../../eval/formats/comparison-page.js';
 import { agentChangeTable, workflowChangeTable } from '../../eval/formats/figures.js';
 import { saveFile } from '../../files/text.js';
@@ -16,6 +16,7 @@ export function addCompareCommand(program: Command): void {
     .option('--html <file>', 'where the page with the chart goes (default: comparison.html in the later run)')
     .addOption(jsonOption())
     .action(async (before: string, after: string, options: OutputOptions & { html?: string }) => {
+      const { compareRuns } = await import('../../eval/comparison.js');
       const comparison = await compareRuns(before, after);
       const page = options.html ?? join(after, 'comparison.html');
       await saveFile(page, comparisonPage(comparison));

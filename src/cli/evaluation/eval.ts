@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { agentTable, explain, findingTable, gridTable, notesOn } from '../../eval/formats/figures.js';
 import type { Results } from '../../eval/results.js';
-import { rescoreRun, runSuite } from '../../eval/run.js';
 import type { ScoredTrial } from '../../eval/run-directory.js';
 import { loadSuite, select } from '../../eval/suite.js';
 import { MAX_TRIALS } from '../../eval/suite-schema.js';
@@ -57,6 +56,7 @@ export function addEvalCommands(program: Command): void {
     .addOption(new Option('--profile <name>', "in place of the suite's").choices(PROFILES))
     .addOption(jsonOption())
     .action(async (directory: string, options: OutputOptions & { suite?: string; profile?: Profile }) => {
+      const { rescoreRun } = await import('../../eval/run.js');
       conclude(await rescoreRun(directory, options), directory, options);
     });
 }
@@ -73,6 +73,7 @@ async function evaluate(path: string, options: EvalOptions, command: Command): P
   };
   const directory = options.out ?? join('runs', new Date().toISOString().slice(0, 19).replaceAll(':', '-'));
   const { resume = false, keepSessions = false } = options;
+  const { runSuite } = await import('../../eval/run.js');
   await interruptible(`To finish, repeat the command with --resume and --out ${directory}`, async (signal) => {
     const run = { directory, resume, keepSessions, signal, onTrial: showProgress };
     conclude(await withDatabase(options, (db) => runSuite(db, suite, run)), directory, options);

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
+import { findingKinds } from '../measures.js';
 import type { Results } from '../results.js';
-import { findingKinds } from '../summary.js';
 
 const COLUMNS = 'workflow agent trial outcome overall struct content seconds truth findings problem'.split(' ');
 

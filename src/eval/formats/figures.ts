@@ -2,10 +2,11 @@
 import { append } from '../../collections.js';
 import { figure, signed } from '../../report/phrases.js';
 import type { AgentComparison, Change, Changes } from '../comparison.js';
+import { findingKinds, METRICS } from '../measures.js';
 import type { MissedThreshold, Results } from '../results.js';
 import type { ScoredTrial } from '../run-directory.js';
 import type { Estimate } from '../statistics.js';
-import { type AgentSummary, findingKinds, METRICS, type WorkflowSummary } from '../summary.js';
+import type { AgentSummary, WorkflowSummary } from '../summary.js';
 
 export const INTERVAL_NOTE = 'Brackets hold 95% confidence intervals.';
 

@@ -1,7 +1,7 @@
 import { sum } from '../../collections.js';
+import { trialsBy } from '../measures.js';
 import type { Results } from '../results.js';
 import type { ScoredTrial } from '../run-directory.js';
-import { trialsBy } from '../summary.js';
 import { explain } from './figures.js';
 
 /** A suite for each agent and a case for each trial. A failed agent is a failure, and a broken harness an error. */

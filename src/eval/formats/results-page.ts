@@ -2,9 +2,10 @@ import { type Html, html } from '../../report/html.js';
 import { page, type Tone } from '../../report/page.js';
 import { figure } from '../../report/phrases.js';
 import { digest } from '../file-names.js';
+import { trialsBy } from '../measures.js';
 import type { Results } from '../results.js';
 import { type Plan, type ScoredTrial, trialFiles } from '../run-directory.js';
-import { trialsBy, type WorkflowSummary } from '../summary.js';
+import type { WorkflowSummary } from '../summary.js';
 import { agentTable, findingTable, gridTable, INTERVAL_NOTE, notesOn, withInterval } from './figures.js';
 import { figuresTable, notices, SHARED_STYLES } from './parts.js';
 
