@@ -13,6 +13,7 @@ import { unsafeDynamicSql } from './dynamic-sql.js';
 import { hasEventTriggers } from './installation.js';
 import { type Model, readModel } from './model.js';
 import { replayStatement } from './replay.js';
+import { noteRowHolders } from './row-holders.js';
 import { tryReplay } from './sessions.js';
 import { recordShapes, type StoredShape, storedShapes } from './shapes.js';
 import { Layout } from './table/layout.js';
@@ -115,6 +116,7 @@ class Builder {
       }
     }
     await this.refreshReplays(present);
+    await noteRowHolders(this.client, this.model);
     this.options.onProgress?.({ done: missing.length, total: missing.length });
   }
 

@@ -186,6 +186,23 @@ test('the overlay does not block dropping the function of a replaced default', a
   });
 });
 
+test.each([
+  ['column', '$t_part', 'DROP part', '(1,1,b) (3,3,a) (4,4,b)'],
+  ['array', '$t_part[]', 'ALTER part TYPE text', '(1,1,b,) (3,3,a,) (4,4,b,)'],
+  ['domain', '$t_domain', 'DROP part', '(1,1,b) (3,3,a) (4,4,b)'],
+  ['composite', '$t_pair', 'DROP part', '(1,1,b) (3,3,a) (4,4,b)'],
+])('the overlay does not block rewriting a table whose rows a removed %s held', async (_name, type, removal, rows) => {
+  const { name, named } = await sessionBeforeMigration(
+    `${PLAIN}, part ${type}`,
+    'CREATE TABLE $t_part (id integer); CREATE DOMAIN $t_domain AS $t_part; CREATE TYPE $t_pair AS (n integer, part $t_part)',
+  );
+  await using(sidecar.upstream, {}, async (client) => {
+    await client.query(named(`BEGIN; ALTER TABLE $t ${removal}`));
+    await client.query(named('ALTER TABLE $t_part ADD x float DEFAULT random(); COMMIT'));
+  });
+  await eventually(async () => expect(await rowsOf(name, name)).toBe(rows));
+});
+
 test('an operator that a migration adds is refused if its function uses tables', async () => {
   const { name, named } = await sessionBeforeMigration(PLAIN);
   await migrateAndWait(
