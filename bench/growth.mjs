@@ -48,7 +48,7 @@ export async function growth(stage) {
     const [small, large] = [await prepare(stage, usual), await prepare(stage, tenfold)];
     table[row] = {};
     for (const column of Object.keys(small))
-      table[row][column] = await ratio(large[column], small[column], { rounds: 15, seconds: 1 });
+      table[row][column] = await ratio(large[column], small[column], { rounds: 101, seconds: 1 });
     await stage.clear();
   }
   return table;
