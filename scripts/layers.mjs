@@ -22,9 +22,13 @@ const MAY_USE = {
   sidecar: 'api files overlay/index postgres proxy/index rewrite/index scoring store worker',
   throwaway: 'postgres',
   client: 'scoring store',
-  eval: 'files postgres report scoring store',
+  integrations: 'client files scoring',
+  agents: 'files report scoring store',
+  launch: 'files overlay/index postgres proxy/index sidecar store throwaway',
+  eval: 'agents files launch overlay/index postgres proxy/index report rewrite/index scoring sidecar store',
+  workbench: 'eval files launch postgres report scoring store',
   demo: 'overlay/index postgres scoring sidecar throwaway',
-  cli: 'demo eval files overlay/index postgres promote proxy report scoring sidecar store',
+  cli: 'agents demo eval files launch overlay/index postgres promote proxy report scoring sidecar store workbench',
 };
 /** These compute, and touch neither a file nor a socket. */
 const PURE = ['contract', 'recording', 'wire', 'rewrite', 'scoring', 'report'];

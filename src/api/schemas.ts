@@ -29,6 +29,7 @@ export const comparison = z.object({
     .optional()
     .describe("Repeat it for several accepted truths. The default is the session's own truth."),
   profile: z.enum(PROFILES).optional(),
+  prompt: z.string().optional().describe('What the agent was asked to do. A value that it gives is never noise.'),
 });
 
 const figures = {

@@ -10,10 +10,10 @@ import { comparison, failures, named, scoreSchema } from './schemas.js';
 type Query = z.infer<typeof comparison>;
 
 /** Against the truths that the request names, or else the session's own. There may be none. */
-export async function comparisonOf(db: Database, session: string, { truth, profile }: Query): Promise<ScoreRequest> {
+export async function comparisonOf(db: Database, session: string, { truth, ...options }: Query): Promise<ScoreRequest> {
   // Another proxy may have refused the session a write.
   await confirmActivity(db);
-  return { session, profile, truths: [truth ?? (await showSession(db, session)).truth ?? []].flat() };
+  return { session, ...options, truths: [truth ?? (await showSession(db, session)).truth ?? []].flat() };
 }
 
 export const scoreRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db, threads }) => {

@@ -74,6 +74,8 @@ async function buildApp(context: ApiContext, options: ApiOptions): Promise<Fasti
   const app = fastify({
     frameworkErrors: sendFailure,
     requestTimeout: 60_000,
+    // A prompt travels in the URL, where one character can take nine bytes.
+    http: { maxHeaderSize: 2 ** 19 },
     // Long enough that a name which is too long reaches the check that says so.
     routerOptions: { maxParamLength: 16_384 },
   });

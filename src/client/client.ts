@@ -56,8 +56,12 @@ export class CowproxyClient {
   }
 
   /** Scores all that is committed in the session, against the best of the truths or else against its own. */
-  score(session: string, options: { truth?: string | readonly string[]; profile?: Profile } = {}): Promise<Score> {
+  score(
+    session: string,
+    options: { truth?: string | readonly string[]; profile?: Profile; prompt?: string } = {},
+  ): Promise<Score> {
     const query = new URLSearchParams(options.profile && { profile: options.profile });
+    if (options.prompt) query.set('prompt', options.prompt);
     for (const truth of [options.truth ?? []].flat()) query.append('truth', truth);
     return this.#request('GET', `${sessionPath(session)}/score?${query}`);
   }

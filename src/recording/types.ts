@@ -16,6 +16,8 @@ export interface ShapeColumn {
   readonly labels?: Readonly<Record<string, string>>;
   /** A trigger sets it to the time of every update. */
   readonly isStamped?: boolean;
+  /** It is no key, and its default draws from a sequence or at random. */
+  readonly isDrawn?: boolean;
 }
 
 export interface ShapeForeignKey {
@@ -43,6 +45,11 @@ export interface Write {
   readonly writtenAt: string;
   readonly before: Row | null;
   readonly after: Row | null;
+  /**
+   * What the database showed of where a value came from, by column: `copied` if it is another row's unique value, or
+   * such as `last under list_id` if it is the next number or position there.
+   */
+  readonly origins?: Readonly<Record<string, readonly string[]>> | undefined;
 }
 
 /** A statement as the proxy saw it. */

@@ -20,6 +20,7 @@ export function scoreMarkdown(score: Score): string {
     ...section('Findings', findings.join('\n')),
     ...section('Operations that wrote', codeBlock(operationLines(score))),
     ...section('Rows that differ', codeBlock(capped(wrongRows(score), rowLines))),
+    ...section('Forgiven', capped(score.forgiven, ({ message }) => `- ${code(message)}`).join('\n')),
     ...section('Warnings', capped(score.warnings, ({ message }) => `- ${code(message)}`).join('\n')),
     `Profile ${score.profile}, scoring version ${score.version}.`,
   ];

@@ -8,10 +8,17 @@ export const FINDING_NAMES: Record<FindingKind, string> = {
   'forbidden-write': 'Forbidden write',
   'wrong-row': 'Wrong row',
   'wrong-value': 'Wrong value',
+  'wrong-answer': 'Wrong answer',
+  'failed-check': 'Failed check',
   'missing-write': 'Missing write',
   'unrequested-write': 'Unrequested write',
   'undone-detour': 'Undone detour',
   'failed-statement': 'Failed statement',
+  'missed-target': 'Missed target',
+  'unknown-tool': 'Unknown tool',
+  'bad-arguments': 'Bad arguments',
+  'tool-error': 'Tool error',
+  'repeated-call': 'Repeated call',
   'empty-search': 'Empty search',
 };
 

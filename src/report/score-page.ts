@@ -1,11 +1,13 @@
+import { sum } from '../collections.js';
 import { isRight } from '../scoring/diff.js';
 import type { Detour, Finding, Recording, Score } from '../scoring/index.js';
 import { concealed } from '../scoring/privacy/conceal.js';
-import { counted, describeKey } from '../scoring/wording.js';
+import type { Forgiven } from '../scoring/types.js';
+import { counted, describeKey, quoteDifference } from '../scoring/wording.js';
 import { structChart } from './chart.js';
 import { type Content, type Html, html } from './html.js';
 import { findingBadge, operationLink, operationList } from './operation-list.js';
-import { meter, page, verdictBadge } from './page.js';
+import { badge, meter, page, verdictBadge } from './page.js';
 import { APPROXIMATE_UTILITIES, figure, summary } from './phrases.js';
 import { diffCard, MAX_ROWS, rowsLeftOut } from './row-cards.js';
 import type { SessionPageOptions } from './session-page.js';
@@ -13,6 +15,7 @@ import { SESSION_STYLES } from './styles.js';
 
 const MAX_LISTED = 100;
 const MAX_WARNINGS = 5;
+const MAX_EXAMPLES = 3;
 
 const DETOURS: Record<Detour['kind'], string> = {
   'created-and-deleted': 'created and deleted',
@@ -37,6 +40,7 @@ export function scorePage(score: Score, agent: Recording, { back, rules, verdict
     ${score.operations.length > 0 && structChart(score)}
     <h2>Rows</h2>
     ${rows(score)}
+    ${forgivenList(score)}
     ${score.detours.length > 0 && folded(`${counted(score.detours.length, 'row')} that came to nothing`, list(score.detours, detour))}
     <h2>Operations</h2>
     ${operationList(concealed(agent, rules), score)}
@@ -79,9 +83,22 @@ function folded(title: string, content: Content): Html {
   return html`<details class="more"><summary>${title}</summary>${content}</details>`;
 }
 
-function finding({ kind, message, operation, rows: [row] }: Finding): Html {
+function forgivenList({ forgiven }: Score): Html | false {
+  const item = ({ message, reason, rule, differences }: Forgiven): Html =>
+    html`<li>${reason === 'model' && badge('warn', "A model's answer")} ${message}
+      ${differences.slice(0, MAX_EXAMPLES).map(({ key, truth, agent, note }) => {
+        const [wanted, got] = quoteDifference(truth, agent);
+        return html`<p class="muted"><code>${describeKey(key)}</code>: truth ${wanted}, agent ${got}. ${note}</p>`;
+      })}
+      ${reason !== 'rule' && html`<p class="muted">To count it, compare <code>${rule}</code> as <code>exact</code>.</p>`}</li>`;
+  const total = sum(forgiven.map(({ differences }) => differences.length));
+  return total > 0 && folded(`${counted(total, 'difference')} forgiven`, list(forgiven, item));
+}
+
+function finding({ kind, message, operation, rule, rows: [row] }: Finding): Html {
   return html`<li class="finding">${findingBadge(kind)}<span>${message}
-    ${operation !== null && operationLink(operation)} ${row !== undefined && html`<a href="#row-${row}">diff</a>`}</span></li>`;
+    ${operation !== null && operationLink(operation)} ${row !== undefined && html`<a href="#row-${row}">diff</a>`}
+    ${rule && html`<small class="muted">If that is right, add the rule <code>${rule}</code></small>`}</span></li>`;
 }
 
 function detour({ table, key, kind, operations }: Detour): Html {

@@ -62,6 +62,7 @@ export const SESSION_STYLES = `
 :target { outline: 2px solid var(--accent); outline-offset: -1px; border-radius: 10px; scroll-margin: 2rem }
 .finding { display: grid; grid-template-columns: 9.5rem 1fr; gap: .25rem .75rem; align-items: baseline }
 .finding .badge { justify-self: start }
+.finding small { display: block }
 .finding a { margin-left: .4rem; font-size: .85rem; white-space: nowrap }
 .chart { margin: .75rem 0 0; padding: .8rem 1.5rem 2.25rem 3rem }
 .chart figcaption { margin: 0 0 1rem -2rem; color: var(--muted); font-size: .85rem }

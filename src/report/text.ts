@@ -42,6 +42,10 @@ export function operationLines({ operations, exactUtilities }: Score): string[] 
   ];
 }
 
+export function forgivenLines({ forgiven }: Score): string[] {
+  return capped(forgiven, ({ message }) => `Forgiven: ${message}`);
+}
+
 function warningLines({ warnings }: Score): string[] {
   return capped(warnings, ({ message }) => `Warning: ${message}`);
 }
@@ -58,7 +62,11 @@ export function scoreText(score: Score): string {
       figures.map(([name, text]) => text.padEnd(name.length)).join('  '),
     ],
     operationLines(score),
-    capped(score.findings, (finding) => `${findingTitle(finding)}: ${finding.message}`),
+    capped(score.findings, (finding) => [
+      `${findingTitle(finding)}: ${finding.message}`,
+      ...(finding.rule ? [`  If that is right, add the rule ${finding.rule}`] : []),
+    ]),
+    forgivenLines(score),
     warningLines(score),
   );
 }

@@ -1,6 +1,8 @@
 // The rows behind a score.
 
 import type { ValueComparer } from './compare/values.js';
+import { isPointer } from './noise/pointers.js';
+import { isOneSided } from './pairing/pairs.js';
 import { isDigest } from './privacy/digests.js';
 import type { Match } from './profiles/method.js';
 import { type Change, describeChange, keyOf } from './rows/changes.js';
@@ -41,14 +43,15 @@ function titleOf({ table, image }: Change): string | null {
 
 function matchedRow(match: Match, values: ValueComparer): RowDiff {
   const { truth, agent } = match;
-  const columns = match.columns.map(({ column, similarity }) => ({
-    name: column.name,
-    before: agent.before?.[column.index]?.text ?? null,
-    truth: truth.image[column.index]?.text ?? null,
-    agent: agent.image[column.index]?.text ?? null,
-    similarity,
-    pass: values.passes(column, similarity),
-  }));
+  const columns = match.columns.map(({ column, similarity }) => {
+    const [before = null, wanted = null, got = null] = [agent.before, truth.image, agent.image].map(
+      (image) => image?.[column.index]?.text,
+    );
+    const pass = values.passes(column, similarity);
+    const isChoice = !pass && !isOneSided(column, truth, agent) && !isPointer(truth.table, column);
+    const isOpen = isChoice && values.isOpen(truth.table, column, wanted, got);
+    return { name: column.name, before, truth: wanted, agent: got, similarity, pass, ...(isOpen && { isOpen }) };
+  });
   return {
     status: 'matched',
     table: truth.table.name,

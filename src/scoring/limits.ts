@@ -43,7 +43,7 @@ export class Effort {
     throw new CowproxyError(
       'too-large',
       'the sessions have too many inserted rows, or too much text, that differ to be compared',
-      'In a rules file, ignore the columns that always differ (`cowproxy calibrate` finds them), or compare long text as `exact`.',
+      'In a rules file, ignore the columns that always differ, or compare long text as `exact`.',
     );
   }
 }

@@ -8,13 +8,32 @@ const column = z
   .describe('table.column or schema.table.column; * and ? are wildcards');
 const value = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
+export const phrase = z.string().regex(/\S/, 'must not be empty');
+
+export const regularExpression = z
+  .string()
+  .min(1)
+  .superRefine((source, context) => {
+    try {
+      new RegExp(source, 'u');
+    } catch (error) {
+      context.addIssue((error as Error).message);
+    }
+  })
+  .describe('A JavaScript regular expression');
+
 const comparison = z.union(
   [
-    z.enum(['exact', 'text', 'unordered', 'clock']),
+    z.enum(['exact', 'text', 'unordered', 'clock', 'any']),
+    z.strictObject({
+      contains: z.union([phrase, z.array(phrase).min(1)]).describe('What the text must hold, in any letter case'),
+    }),
+    z.strictObject({ matches: regularExpression }),
+    z.strictObject({ oneOf: z.array(value).min(1).describe('Values that are right too') }),
     z.strictObject({ tolerance: z.number().nonnegative().describe('Numbers this far apart, or less, are equal') }),
     z.strictObject({ function: z.string().min(1).describe('./module.mjs#name, relative to this file') }),
   ],
-  'expected exact, text, unordered, clock, { tolerance: NUMBER } or { function: ./module.mjs#name }',
+  'expected exact, text, unordered, clock, any, { contains: TEXT }, { matches: REGEX }, { oneOf: [VALUES] }, { tolerance: NUMBER } or { function: ./module.mjs#name }',
 );
 
 const byColumn = <Entry extends z.ZodType>(entry: Entry) =>
@@ -35,6 +54,7 @@ export const rulesSchema = z
       .partial()
       .describe('What is left out of the score'),
     compare: byColumn(comparison).describe('How a column is compared. The last entry that fits counts'),
+    matters: z.array(column).describe('What neither `review` nor a model is asked about: a difference there is wrong'),
     generatedKeys: z.array(table).describe('Tables whose one-column key the app generates, such as a cuid'),
     references: byColumn(z.string().min(1)).describe('The table that a column points at with no foreign key'),
     matchOn: z.record(table, z.array(z.string()).min(1)).describe('Columns on which two inserts must agree to match'),
@@ -78,6 +98,7 @@ export function mergeRules(general: Rules, specific: Rules): Rules {
       rows: both((rules) => rules.ignore?.rows),
     },
     compare: overridden(general.compare, specific.compare),
+    matters: both((rules) => rules.matters),
     generatedKeys: both((rules) => rules.generatedKeys),
     references: overridden(general.references, specific.references),
     matchOn: overridden(general.matchOn, specific.matchOn),

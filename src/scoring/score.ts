@@ -1,10 +1,15 @@
 import { mean } from '../collections.js';
 import { CowproxyError } from '../errors.js';
-import type { Recording } from '../recording/types.js';
+import type { Recording, Shape } from '../recording/types.js';
 import { ValueComparer } from './compare/values.js';
 import { diffOf, isRight } from './diff.js';
 import { findingsOf } from './findings/index.js';
 import { Effort, requireScorableSize } from './limits.js';
+import { listForgiven } from './noise/forgiven.js';
+import { Prompt } from './noise/prompt.js';
+import type { Denoised } from './noise/rows.js';
+import { withoutNoise } from './noise/rows.js';
+import { markUpkeep } from './noise/upkeep.js';
 import { concealSecrets, concealWrites } from './privacy/conceal.js';
 import { revealShared } from './privacy/reveal.js';
 import { Secrets } from './privacy/secrets.js';
@@ -12,10 +17,10 @@ import { agentCowMethod } from './profiles/agent-cow.js';
 import { defaultMethod } from './profiles/default.js';
 import type { Method } from './profiles/method.js';
 import { refusalsOf } from './refusals.js';
-import { countTruthsOwnStamps, markBookkeeping } from './rows/bookkeeping.js';
 import { describeChange, detourOf, finalChanges, literalChange } from './rows/changes.js';
-import { readHistory } from './rows/history.js';
-import { describeTables } from './rows/tables.js';
+import type { History } from './rows/history.js';
+import { readHistories, writersOf } from './rows/history.js';
+import { describeTables, type ScoredTable } from './rows/tables.js';
 import type { Rules } from './rules.js';
 import {
   type OperationScore,
@@ -55,7 +60,7 @@ export function netChanges(whole: Recording, { rules = {} }: Pick<ScoreOptions, 
   requireScorableSize(whole.session, whole.writes.length);
   const writes = concealWrites(whole.writes, Secrets.of([whole], rules));
   const [recording] = revealShared([{ ...whole, writes }], rules) as [Recording];
-  const { histories } = readHistory(recording, describeTables([recording], rules), defaultMethod.covers);
+  const histories = readHistories(recording, describeTables([recording], rules), defaultMethod.covers);
   return finalChanges(histories, literalChange).map(describeChange);
 }
 
@@ -71,12 +76,11 @@ function comparable(agent: Recording, truth: Recording, rules: Rules): [agent: R
 function scoreAgainst(recording: Recording, truthRecording: Recording, options: ScoreOptions): Score {
   const { profile = 'default', rules = {} } = options;
   const method = METHODS[profile];
-  const values = new ValueComparer(options, new Effort());
-  const tables = describeTables([truthRecording, recording], rules);
-  markBookkeeping(tables, truthRecording);
-  const truthSession = readHistory(truthRecording, tables, method.covers);
-  const session = readHistory(recording, tables, method.covers);
-  countTruthsOwnStamps(truthSession.histories, session.histories);
+  const prompt = new Prompt(options.prompt);
+  const values = new ValueComparer(options, new Effort(), prompt);
+  const tables = describeTables([truthRecording, recording], rules, prompt);
+  const [truthSession, session] = readSessions([truthRecording, recording], tables, method, prompt);
+  const writers = writersOf(recording, session.histories);
   const refusals = refusalsOf(recording, truthRecording);
   const refusedWrites = refusals.filter(({ wouldWrite }) => wouldWrite);
   // The figures of agent-cow are the library's, which knows nothing of refusals.
@@ -86,7 +90,7 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
 
   const matches = method.match(truth, agent, values);
   const { operations, exactUtilities } = scoreOperations(
-    { recording, session, truth, matches, attempts },
+    { recording, histories: session.histories, writers, truth, matches, attempts },
     method,
     values,
   );
@@ -114,14 +118,14 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
     precision,
     recall,
     f1: precision + recall === 0 ? 0 : (2 * precision * recall) / (precision + recall),
-    efficiency: efficiencyOf(operations, truthSession.operations.length),
+    efficiency: efficiencyOf(operations, writersOf(truthRecording, truthSession.histories).length),
     counts: { matched, missing: truth.length - matched, extra: made - matched },
     operations,
     exactUtilities,
     findings: findingsOf({
       recording,
       truth: truthRecording,
-      writers: session.operations,
+      writers,
       tables,
       diff,
       detours,
@@ -133,9 +137,22 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
       ...driftWarnings(truthSession.histories, session.histories),
     ],
     diff,
+    forgiven: method.knowsNoise ? listForgiven(truthSession, session, matches) : [],
     detours,
     refusals,
   };
+}
+
+function readSessions(
+  recordings: readonly [truth: Recording, agent: Recording],
+  tables: Map<Shape, ScoredTable>,
+  method: Method,
+  prompt: Prompt,
+): [truth: Denoised, agent: Denoised] {
+  markUpkeep(tables, recordings);
+  const [truth = [], agent = []] = recordings.map((recording) => readHistories(recording, tables, method.covers));
+  const whole = (histories: History[]): Denoised => ({ histories, noise: new Map() });
+  return method.knowsNoise ? withoutNoise(truth, agent, prompt) : [whole(truth), whole(agent)];
 }
 
 function efficiencyOf(operations: readonly OperationScore[], truthOperations: number): number {

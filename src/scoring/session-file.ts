@@ -29,6 +29,7 @@ const shapeSchema = z
         hasDefault: z.boolean(),
         labels: z.record(z.string(), z.string()).optional(),
         isStamped: z.boolean().optional(),
+        isDrawn: z.boolean().optional(),
       }),
     ),
     key: names,
@@ -56,6 +57,7 @@ const fileSchema = z.object({
       writtenAt: instant,
       before: fields.optional(),
       after: fields.optional(),
+      origins: z.record(z.string(), names).optional(),
     }),
   ),
   operations: z.array(
@@ -89,12 +91,13 @@ export function formatRecording({ session, operations, writes }: Recording): str
     format: FORMAT,
     version: VERSION,
     session,
-    writes: writes.map(({ shape, operation, writtenAt, before, after }) => ({
+    writes: writes.map(({ shape, operation, writtenAt, before, after, origins }) => ({
       table: nameOf(shape),
       operation: operation + 1,
       writtenAt,
       before: before ? named(shape, before, null) : undefined,
       after: after ? named(shape, after, before) : undefined,
+      origins,
     })),
     // Through the schemas, so that the order of keys does not depend on where the recording came from.
     operations: fileSchema.shape.operations.parse(operations),
@@ -122,7 +125,7 @@ export function parseRecording(text: string, source = 'the session file'): Recor
   if (!file) throw damaged(`${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
 
   const tables = new Map(Object.entries(file.tables));
-  const writes = file.writes.map(({ table, operation, writtenAt, before, after }, n): Write => {
+  const writes = file.writes.map(({ table, operation, writtenAt, before, after, origins }, n): Write => {
     const shape = tables.get(table);
     if (!shape) throw damaged(`writes.${n}: "tables" has no entry ${JSON.stringify(table)}`);
     if (!file.operations[operation - 1]) throw damaged(`writes.${n}: there is no operation ${operation}`);
@@ -140,6 +143,7 @@ export function parseRecording(text: string, source = 'the session file'): Recor
       writtenAt,
       before: before ? row(before) : null,
       after: after ? row({ ...before, ...after }) : null,
+      ...(origins && { origins }),
     };
   });
   return { session: file.session, operations: file.operations, writes };

@@ -1,8 +1,9 @@
 import type { Value } from '../recording/types.js';
+import type { NoiseReason } from './noise/reasons.js';
 import type { Rules } from './rules.js';
 
 /** Raised whenever the same recordings and rules could score differently. */
-export const SCORING_VERSION = 2;
+export const SCORING_VERSION = 3;
 
 export const PROFILES = ['default', 'agent-cow'] as const;
 export type Profile = (typeof PROFILES)[number];
@@ -13,10 +14,22 @@ export type Comparator = (truth: string, agent: string) => number;
 export interface ScoreOptions {
   readonly profile?: Profile | undefined;
   readonly rules?: Rules | undefined;
+  /** What the agent was asked to do. A value that it gives is never taken for noise. */
+  readonly prompt?: string | undefined;
+  /** Differences that a model has found right. */
+  readonly rulings?: readonly Ruling[] | undefined;
   /** The rules' names are known to be in the database, so one that neither session wrote is no cause for a warning. */
   readonly rulesChecked?: boolean | undefined;
   /** The functions that the rules name, by the text of their `function` entry. */
   readonly comparators?: Readonly<Record<string, Comparator>> | undefined;
+}
+
+export interface Ruling {
+  readonly table: string;
+  readonly column: string;
+  readonly truth: Value;
+  readonly agent: Value;
+  readonly reason: string;
 }
 
 export type ChangeKind = 'insert' | 'update' | 'delete';
@@ -46,6 +59,8 @@ export interface ColumnDiff {
   /** `null` where the row has no match to compare with. */
   readonly similarity: number | null;
   readonly pass: boolean;
+  /** It fails, but the task may have left it to the agent: both sessions chose a value, and the prompt gives none. */
+  readonly isOpen?: boolean;
 }
 
 export interface RowSide {
@@ -65,6 +80,26 @@ export interface RowDiff {
   readonly similarity: number | null;
   /** Of a matched row, the compared columns. Of any other, the columns of its change. */
   readonly columns: readonly ColumnDiff[];
+}
+
+export interface ForgivenDifference {
+  readonly key: Fields;
+  /** The two values. Of a whole row, what its session did to it, such as `inserted`. */
+  readonly truth: Value;
+  readonly agent: Value;
+  /** A model's reason. */
+  readonly note?: string | undefined;
+}
+
+/** Differences that do not count, in one column or in whole rows of one table. */
+export interface Forgiven {
+  readonly table: string;
+  readonly column: string | null;
+  readonly reason: NoiseReason;
+  readonly message: string;
+  /** The name to compare as `exact`, so that they count. */
+  readonly rule: string;
+  readonly differences: readonly ForgivenDifference[];
 }
 
 /** A row that the agent wrote and then put back. */
@@ -104,10 +139,17 @@ export type FindingKind =
   | 'forbidden-write'
   | 'wrong-row'
   | 'wrong-value'
+  | 'wrong-answer'
+  | 'failed-check'
   | 'missing-write'
   | 'unrequested-write'
   | 'undone-detour'
   | 'failed-statement'
+  | 'missed-target'
+  | 'unknown-tool'
+  | 'bad-arguments'
+  | 'tool-error'
+  | 'repeated-call'
   | 'empty-search';
 
 export interface Finding {
@@ -119,6 +161,8 @@ export interface Finding {
   readonly table: string | null;
   /** The rows that it is about, as indexes into the score's `diff`. */
   readonly rows: readonly number[];
+  /** The rule, as YAML, that would settle it if the agent was right. */
+  readonly rule?: string;
   /** Of a failed statement or an empty search. */
   readonly statement?: string;
   /** Of an empty search, if its statement could be read. */
@@ -165,6 +209,7 @@ export interface Score {
   readonly findings: readonly Finding[];
   readonly warnings: readonly Warning[];
   readonly diff: readonly RowDiff[];
+  readonly forgiven: readonly Forgiven[];
   readonly detours: readonly Detour[];
   readonly refusals: readonly RefusedStatement[];
 }

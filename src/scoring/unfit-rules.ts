@@ -68,6 +68,7 @@ function namesIn({ ignore = {}, ...rules }: Rules): Omit<UnfitRule, 'nearest'>[]
     ['ignore.columns', 'column', ignore.columns],
     ['ignore.rows', 'column', columnsOf(rows)],
     ['compare', 'column', Object.keys(rules.compare ?? {})],
+    ['matters', 'column', rules.matters],
     ['generatedKeys', 'table', rules.generatedKeys],
     ['references', 'column', Object.keys(rules.references ?? {})],
     ['references', 'table', Object.values(rules.references ?? {})],

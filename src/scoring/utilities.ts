@@ -5,7 +5,7 @@ import type { Operation, Recording } from '../recording/types.js';
 import type { ValueComparer } from './compare/values.js';
 import { type Match, type Method, runningCount, type ScoredStep } from './profiles/method.js';
 import type { Change } from './rows/changes.js';
-import type { History, RowWrite, SessionHistory } from './rows/history.js';
+import type { History, RowWrite } from './rows/history.js';
 import type { OperationScore, RefusedStatement, Score } from './types.js';
 
 export function structOf(matched: number, truthChanges: number, agentChanges: number): number {
@@ -19,7 +19,9 @@ export function similarityOf({ columns }: Match): number {
 
 interface Outcome {
   readonly recording: Recording;
-  readonly session: SessionHistory;
+  readonly histories: readonly History[];
+  /** The numbers of the operations that wrote them. */
+  readonly writers: readonly number[];
   readonly truth: readonly Change[];
   readonly matches: readonly Match[];
   /** Writes that were refused. Each counts as an extra row. */
@@ -33,17 +35,17 @@ interface Written {
 }
 
 export function scoreOperations(
-  { recording, session, truth, matches, attempts }: Outcome,
+  { recording, histories, writers, truth, matches, attempts }: Outcome,
   method: Method,
   values: ValueComparer,
 ): Pick<Score, 'operations' | 'exactUtilities'> {
   const byOperation = groupBy(
-    session.histories.flatMap((history) => history.writes.map(({ operation }, n) => ({ history, operation, n }))),
+    histories.flatMap((history) => history.writes.map(({ operation }, n) => ({ history, operation, n }))),
     ({ operation }) => operation,
   );
   const attemptsIn = groupBy(attempts, ({ operation }) => operation);
-  const numbers = [...new Set([...session.operations, ...attemptsIn.keys()])];
-  if (numbers.length > session.operations.length) numbers.sort((a, b) => a - b);
+  const numbers = [...new Set([...writers, ...attemptsIn.keys()])];
+  if (numbers.length > writers.length) numbers.sort((a, b) => a - b);
   const steps = replay(
     numbers.map((number) => byOperation.get(number) ?? []),
     method,
@@ -62,7 +64,7 @@ export function scoreOperations(
 
   const matchedLast = groupBy(matches, ({ agent }) => agent.operation);
   const matchedRows = new Set(matches.map(({ agent }) => agent.history));
-  const wasted = new Set(session.histories.filter((row) => method.isCreatedAndDeleted(row) && !matchedRows.has(row)));
+  const wasted = new Set(histories.filter((row) => method.isCreatedAndDeleted(row) && !matchedRows.has(row)));
   const operations = numbers.map((number, position): OperationScore => {
     const { id, label } = recording.operations[number - 1] as Operation;
     return {

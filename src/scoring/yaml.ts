@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { CowproxyError } from '../errors.js';
 
 /** Entries that are text as it was typed. YAML would make 1234 of `01234`, and cut `issue #17` short. */
-const FREE_TEXT = /^(prompt|command|script|setup|probe|before|after)$/;
+const FREE_TEXT = /^(prompt|command|script|setup|probe|before|after|contains|matches)$/;
 const HOLDS_FREE_TEXT = /^(env|where)$/;
 
 /** Reads a YAML file that a user wrote. Each error names `source` and the line. */
@@ -65,7 +65,8 @@ function asTyped(data: unknown, typed: unknown, key = '', parent = ''): unknown 
       Object.entries(data).map(([name, member]) => [name, asTyped(member, members[name], name, key)]),
     );
   }
-  const isText = typeof data === 'number' ? isFreeText(key, parent) : FREE_TEXT.test(key) && data !== null;
+  const isText =
+    typeof data === 'number' ? isFreeText(key, parent) || key === 'oneOf' : FREE_TEXT.test(key) && data !== null;
   return isText || (parent === 'env' && typeof typed === 'string') ? typed : data;
 }
 

@@ -92,7 +92,10 @@ async function storeShapes(client: pg.ClientBase, { writes }: Recording): Promis
 
 /** Without what differs between two databases of one app, and between versions of the file. */
 function layoutOf(shape: Shape): Shape {
-  return { ...shape, columns: shape.columns.map(({ labels: _labels, isStamped: _isStamped, ...column }) => column) };
+  return {
+    ...shape,
+    columns: shape.columns.map(({ labels: _labels, isStamped: _isStamped, isDrawn: _isDrawn, ...column }) => column),
+  };
 }
 
 function inShape(write: Write, shape: Shape): Write {

@@ -5,6 +5,7 @@ import { type Database, transaction } from '../postgres/index.js';
 import type { Operation, Recording, Statement, Write } from '../recording/types.js';
 import { MAX_WRITES, requireScorableSize } from '../scoring/limits.js';
 import { listOperations } from './operations.js';
+import { withOrigins } from './origins.js';
 import { findSessionId, keepSession } from './sessions.js';
 
 const MAX_MEBIBYTES = 256;
@@ -24,18 +25,25 @@ export function loadRecording(db: Database, session: string, options: LoadOption
     async (client) => {
       const id = await findSessionId(client, session);
       await requireLoadable(client, id, session, options);
-      const { entries } = await readJournal(client, id, { withInherited });
       const operations = await readOperations(client, id, session);
       const indexes = new Map(operations.map((operation, index) => [operation.id, index]));
-      const writes = entries.map(
-        ({ shape: { shape }, operationId, writtenAt, before, after }): Write => ({
-          shape,
-          operation: indexes.get(operationId) as number,
-          writtenAt,
-          before,
-          after,
-        }),
-      );
+      const readWrites = async (withInherited: boolean): Promise<Write[]> =>
+        (await readJournal(client, id, { withInherited })).entries.map(
+          ({ shape: { shape }, operationId, writtenAt, before, after }) => ({
+            shape,
+            operation: indexes.get(operationId) as number,
+            writtenAt,
+            before,
+            after,
+          }),
+        );
+      const isInherited = ({ operation }: Write): boolean => Boolean(operations[operation]?.inherited);
+      const hasUnread = !withInherited && operations.some(({ inherited }) => inherited);
+      let inherited: Write[] | undefined;
+      const writes = await withOrigins(client, await readWrites(withInherited), async () => {
+        inherited ??= hasUnread ? (await readWrites(true)).filter(isInherited) : [];
+        return inherited;
+      });
       return { session, operations, writes };
     },
     'snapshot',

@@ -29,6 +29,7 @@ export interface ScoreRequest {
   readonly session: string;
   readonly truths: readonly string[];
   readonly profile?: Profile | undefined;
+  readonly prompt?: string | undefined;
 }
 
 /** Scoring holds a value many times over, and the sidecar's memory is the proxy's too. */
@@ -82,9 +83,9 @@ export class Tasks {
     return loadRecording(this.db, session, { ...LIMITS, withInherited });
   }
 
-  private async score({ session, truths, profile }: ScoreRequest, loaded?: Recording): Promise<Score> {
+  private async score({ session, truths, profile, prompt }: ScoreRequest, loaded?: Recording): Promise<Score> {
     const agent = loaded ?? (await this.load(session));
     const accepted = await Promise.all(truths.map((truth) => loadTruth(this.db, truth, LIMITS)));
-    return score(agent, accepted, { ...this.rules, profile, rulesChecked: true });
+    return score(agent, accepted, { ...this.rules, profile, prompt, rulesChecked: true });
   }
 }

@@ -47,10 +47,10 @@ test('report writes HTML, or Markdown to a file that is named so', async () => {
   expect(await readFile(join(cwd, 'report.md'), 'utf8')).toMatch(/^# Fail/);
 });
 
-test('calibrate prints a rules file', async () => {
-  expect(parseRules((await run('calibrate agent.json truth.json')).stdout).ignore).toEqual({
-    columns: ['issues.state'],
-  });
+test('calibrate prints a rules file, which hides no real difference', async () => {
+  const { stdout } = await run('calibrate agent.json truth.json');
+  expect(parseRules(stdout)).toEqual({ version: 1 });
+  expect(stdout).toContain('WARNING: the recordings still disagree');
 });
 
 test.each([

@@ -1,21 +1,15 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { agentTable, explain, findingTable, gridTable, notesOn } from '../../eval/results/formats/figures.js';
-import type { Results } from '../../eval/results/results.js';
-import { outputOf, type ScoredTrial } from '../../eval/results/run-directory.js';
 import { loadSuite, select } from '../../eval/suite/suite.js';
 import { MAX_TRIALS } from '../../eval/suite/suite-schema.js';
-import { figure } from '../../report/phrases.js';
 import { PROFILES, type Profile } from '../../scoring/index.js';
-import { counted } from '../../scoring/wording.js';
-import { jsonOption, type OutputOptions, print, printable } from '../output.js';
+import { jsonOption, type OutputOptions } from '../output.js';
 import { interruptible } from '../signals.js';
-import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
+import { type UpstreamOptions, upstreamOption } from '../upstream.js';
 import { collect, wholeNumber } from '../values.js';
-import { layOut } from './layout.js';
-
-const EXIT_THRESHOLD_MISSED = 2;
-const EXIT_HARNESS_BROKEN = 3;
+import { conclude } from './conclusion.js';
+import { showProgress } from './progress.js';
+import { withStage } from './stage.js';
 
 interface EvalOptions extends UpstreamOptions, OutputOptions {
   readonly out?: string;
@@ -77,36 +71,6 @@ async function evaluate(path: string, options: EvalOptions, command: Command): P
   const { runSuite } = await import('../../eval/run/run.js');
   await interruptible(`To finish, repeat the command with --resume and --out ${directory}`, async (signal) => {
     const run = { directory, resume, keepSessions, signal, onTrial: showProgress(directory) };
-    conclude(await withDatabase(options, (db) => runSuite(db, suite, run)), directory, options);
+    conclude(await withStage(suite, options, signal, (db, staged) => runSuite(db, staged, run)), directory, options);
   });
-}
-
-function showProgress(directory: string) {
-  return (trial: ScoredTrial, done: number, total: number): void => {
-    const { workflow, agent, outcome, overall, problem } = trial;
-    const line = `[${done}/${total}] ${workflow}, ${agent}, trial ${trial.trial}: ${outcome} ${figure(overall)}`;
-    const output = problem === null ? '' : `; see ${join(directory, outputOf(trial))}`;
-    console.error(printable(outcome === 'passed' ? line : `${line} (${explain(trial)}${output})`));
-  };
-}
-
-function conclude(results: Results, directory: string, options: OutputOptions): void {
-  print(options, results, () => resultsText(results, directory));
-  const { missedThresholds, hasThresholds, trials } = results;
-  const failed = trials.filter(({ outcome }) => outcome !== 'passed').length;
-  if (missedThresholds.length === 0 && !hasThresholds && failed > 0) {
-    const note = `${failed} of ${counted(trials.length, 'trial')} did not pass, but the exit code is 0: the suite sets no thresholds.`;
-    (options.json ? console.error : console.log)(note);
-  }
-  if (missedThresholds.length === 0) return;
-  const broken = missedThresholds.some(({ metric }) => metric === 'broken');
-  process.exitCode = broken ? EXIT_HARNESS_BROKEN : EXIT_THRESHOLD_MISSED;
-}
-
-function resultsText(results: Results, directory: string): string {
-  const { agents } = results;
-  const tables = [gridTable(agents, String), findingTable(agents), agentTable(agents)].filter(
-    ({ rows }) => rows.length > 0,
-  );
-  return layOut(tables, [...notesOn(results), `Report: ${join(directory, 'index.html')}`]);
 }

@@ -3,13 +3,15 @@ import { relative } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { CowproxyError } from '../../errors.js';
-import { loadSuite, type SuiteLane, select, type Workflow } from '../../eval/suite/suite.js';
+import type { SuiteLane } from '../../eval/suite/app.js';
+import { loadSuite, select, type Workflow } from '../../eval/suite/suite.js';
 import { type RecordRequest, recordTruth } from '../../eval/truths/record.js';
 import { changesText } from '../../report/text.js';
 import { netChanges } from '../../scoring/index.js';
 import { printable } from '../output.js';
 import { interruptible } from '../signals.js';
-import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
+import { type UpstreamOptions, upstreamOption } from '../upstream.js';
+import { withStage } from './stage.js';
 
 interface RecordOptions extends UpstreamOptions {
   readonly script?: string;
@@ -43,8 +45,8 @@ async function record(path: string, names: string[], options: RecordOptions): Pr
 
   const { Harness } = await import('../../eval/run/harness.js');
   await interruptible('What was saved is kept.', (signal) =>
-    withDatabase(options, (db) =>
-      Harness.using(db, suite, signal, async (harness) => {
+    withStage(suite, options, signal, (db, staged) =>
+      Harness.using(db, staged, signal, async (harness) => {
         const dialogue = new Dialogue(signal);
         try {
           for (const { workflow, truth } of due) {

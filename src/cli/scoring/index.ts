@@ -43,13 +43,20 @@ export function addScoringCommands(program: Command): void {
     .command('calibrate')
     .description('propose the scoring rules under which recordings of one workflow agree')
     .argument('<sessions...>', `two or more, each ${SESSION_HELP}`)
+    .option('--scripted', 'one script made them all, so whatever differs is the doing of the app')
+    .option('--prompt <text>', 'what was asked; a value that it gives is never noise')
     .addOption(outputOption())
     .addOption(upstreamOption())
-    .action(async (sessions: string[], flags: UpstreamOptions & FileOptions) => {
-      const recordings: Recording[] = [];
-      for (const session of sessions) recordings.push(await readSession(session, flags));
-      await emit(flags, formatCalibration(calibrate(recordings)));
-    });
+    .action(
+      async (sessions: string[], flags: UpstreamOptions & FileOptions & { scripted?: boolean; prompt?: string }) => {
+        const recordings: Recording[] = [];
+        for (const session of sessions) recordings.push(await readSession(session, flags));
+        await emit(
+          flags,
+          formatCalibration(calibrate(recordings, { isScripted: flags.scripted, prompt: flags.prompt })),
+        );
+      },
+    );
 }
 
 async function diff(session: string, flags: ScoringFlags & OutputOptions): Promise<void> {

@@ -20,6 +20,7 @@ export interface RulesFlags extends UpstreamOptions {
 export interface ScoringFlags extends RulesFlags {
   readonly truth?: string[] | undefined;
   readonly profile: Profile;
+  readonly prompt?: string | undefined;
 }
 
 function rulesOption(): Option {
@@ -34,6 +35,7 @@ export function addScoringOptions(command: Command, { needsTruth }: { needsTruth
     .argument('<session>', SESSION_HELP)
     .addOption(truth)
     .addOption(new Option('--profile <name>', 'how to score').choices(PROFILES).default('default'))
+    .option('--prompt <text>', 'what the agent was asked to do; a value that it gives is never noise')
     .addOption(rulesOption())
     .addOption(upstreamOption());
 }
@@ -61,7 +63,11 @@ export async function scoreSession(
   name: string,
   flags: ScoringFlags,
 ): Promise<{ agent: Recording; result: Score; rules: Rules | undefined }> {
-  const options = { ...(await readRules(flags, [name, ...(flags.truth ?? [])])), profile: flags.profile };
+  const options = {
+    ...(await readRules(flags, [name, ...(flags.truth ?? [])])),
+    profile: flags.profile,
+    prompt: flags.prompt,
+  };
   const agent = await readSession(name, flags);
   const truths: Recording[] = [];
   for (const truth of flags.truth ?? []) truths.push(await readSession(truth, flags, loadTruth));

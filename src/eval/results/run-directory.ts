@@ -36,7 +36,7 @@ const scoredTrialSchema = z.object({
   workflow: z.string(),
   agent: z.string(),
   trial: z.int(),
-  outcome: z.enum(['passed', 'failed', 'crashed', 'timed-out', 'broken']),
+  outcome: z.enum(['passed', 'failed', 'undecided', 'crashed', 'timed-out', 'broken']),
   overall: z.number(),
   struct: z.number(),
   content: z.number(),
@@ -45,6 +45,8 @@ const scoredTrialSchema = z.object({
   warnings: z.array(z.string()),
   /** How many operations the proxy saw, reads included. */
   operations: z.int(),
+  /** An agent that does nothing would pass this workflow. */
+  idlePasses: z.boolean().optional(),
   ...attemptSchema.omit({ ending: true }).shape,
 });
 
@@ -71,7 +73,9 @@ export type Outcome = ScoredTrial['outcome'];
 /** The part of results.json from which all the rest follows. */
 export type StoredResults = z.output<typeof resultsSchema>;
 
-export type TrialFiles = Readonly<Record<'directory' | 'attempt' | 'recording' | 'log' | 'score' | 'page', string>>;
+export type TrialFiles = Readonly<
+  Record<'directory' | 'attempt' | 'recording' | 'log' | 'answer' | 'score' | 'page', string>
+>;
 
 /** With `run` as '.', the paths are also relative URLs. */
 export function trialFiles(run: string, workflow: string, agent: string, trial: number): TrialFiles {
@@ -81,6 +85,7 @@ export function trialFiles(run: string, workflow: string, agent: string, trial: 
     attempt: `${directory}/attempt.json`,
     recording: `${directory}/session.json`,
     log: `${directory}/output.txt`,
+    answer: `${directory}/answer.txt`,
     score: `${directory}/score.json`,
     page: `${directory}/report.html`,
   };

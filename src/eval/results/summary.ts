@@ -46,6 +46,7 @@ function summarise(trials: readonly ScoredTrial[]): Summary {
     outcomes: {
       passed: count(trials, 'passed'),
       failed: count(trials, 'failed'),
+      undecided: count(trials, 'undecided'),
       crashed: count(trials, 'crashed'),
       'timed-out': count(trials, 'timed-out'),
       broken: count(trials, 'broken'),

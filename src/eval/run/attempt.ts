@@ -7,9 +7,11 @@ import { formatRecording, type Recording } from '../../scoring/index.js';
 import { redactTrial } from '../../scoring/privacy/redact.js';
 import { Secrets } from '../../scoring/privacy/secrets.js';
 import type { Attempt, TrialFiles } from '../results/run-directory.js';
-import type { Agent, SuiteLane, Workflow } from '../suite/suite.js';
-import type { Harness } from './harness.js';
-import { type Exit, runShell } from './shell.js';
+import type { Agent } from '../suite/agents.js';
+import type { Workflow } from '../suite/suite.js';
+import type { Harness, SessionRun } from './harness.js';
+import { runLabelling } from './label-server.js';
+import type { Exit } from './shell.js';
 
 /** EX_TEMPFAIL, by which an agent blames its surroundings, and the shell's statuses for a command that cannot run. */
 const BROKEN_STATUSES = [75, 126, 127];
@@ -26,7 +28,7 @@ export interface Trial {
 export async function attemptTrial(
   harness: Harness,
   { workflow, start, agent, number }: Trial,
-  { lane, files, keep }: { lane: SuiteLane; files: TrialFiles; keep: boolean },
+  { files, ...place }: Pick<SessionRun, 'lane' | 'keep' | 'examine'> & { files: TrialFiles },
 ): Promise<Attempt> {
   await rm(files.directory, { recursive: true, force: true });
   await mkdir(files.directory, { recursive: true });
@@ -38,10 +40,10 @@ export async function attemptTrial(
   let seconds = 0;
   let ending: Pick<Attempt, 'ending' | 'problem'>;
   try {
-    const take = { lane, workflow, session, start, env, output: log.fd, keep };
-    const { result, recording } = await harness.perform(take, async (shell) => {
+    const take = { ...place, workflow, session, start, env, output: log.fd };
+    const { result, recording } = await harness.perform(take, async (shell, label) => {
       const started = performance.now();
-      const exit = await runShell(agent.command, shell);
+      const exit = await runLabelling(agent.command, shell, label);
       seconds = Math.round(performance.now() - started) / 1000;
       return exit;
     });
@@ -56,7 +58,7 @@ export async function attemptTrial(
     await log.close();
     await concealFile(files.log, secrets);
   }
-  const attempt = { session, lane: lane.name, seconds, ...ending };
+  const attempt = { session, lane: place.lane.name, seconds, ...ending };
   // Written last: its presence is what marks the trial as done.
   await saveJson(files.attempt, attempt);
   return attempt;

@@ -15,8 +15,9 @@ import {
   sealSession,
   setLane,
 } from '../../store/index.js';
-import { distinctRules, type Suite, type SuiteLane, type Variables, type Workflow } from '../suite/suite.js';
-import { startLabelServer } from './label-server.js';
+import type { SuiteLane } from '../suite/app.js';
+import type { Variables } from '../suite/fields.js';
+import { distinctRules, type Suite, type Workflow } from '../suite/suite.js';
 import { requireEvidence } from './lane-evidence.js';
 import { borrowLanes, requireLaneAt, requireProxy } from './lanes.js';
 import { awaitSettled } from './settle.js';
@@ -34,6 +35,8 @@ export interface SessionRun {
   /** The descriptor for what commands print. */
   readonly output: number;
   readonly keep: boolean;
+  /** Looks at the sealed session, before it is discarded. */
+  readonly examine?: ((session: string) => Promise<void>) | undefined;
 }
 
 /** Gives each take a fresh session on a lane, and tidies up after it. */
@@ -78,7 +81,7 @@ export class Harness {
   /** Runs `act` with the lane in a new session, and returns what it did there. */
   async perform<T>(
     take: SessionRun,
-    act: (shell: ShellOptions) => Promise<T>,
+    act: (shell: ShellOptions, label: (operation: string | null) => Promise<unknown>) => Promise<T>,
   ): Promise<{ result: T; recording: Recording }> {
     const { db } = this;
     const { session } = take;
@@ -94,9 +97,8 @@ export class Harness {
         source = preparation;
       }
       await this.enter(lane, session, source);
-      const labels = await startLabelServer((operation) => setLane(db, lane, { session, operation }));
-      const result = await act(this.shell(take, { COW_SESSION: session, COW_LABEL_URL: labels.url })).finally(
-        labels.close,
+      const result = await act(this.shell(take, { COW_SESSION: session }), (operation) =>
+        setLane(db, lane, { session, operation }),
       );
       await awaitSettled(db, session, this.suite.settle, this.signal);
       await requireProxy(db);
@@ -105,7 +107,9 @@ export class Harness {
       await sealSession(db, session);
       await this.runHook('after', take, this.idle);
       await confirmActivity(db);
-      return { result, recording: await loadRecording(db, session) };
+      const recording = await loadRecording(db, session);
+      await take.examine?.(session);
+      return { result, recording };
     } finally {
       await setLane(db, lane, { session: this.idle });
       await this.discard(preparation, ...(take.keep ? [] : [session]));

@@ -1,12 +1,10 @@
-import { basename } from 'node:path';
 import { readRecording } from '../../files/recording.js';
-import { saveFile, saveJson } from '../../files/text.js';
 import type { Recording } from '../../recording/types.js';
 import { score } from '../../scoring/score.js';
 import type { Profile, Score } from '../../scoring/types.js';
 import { namesOf, type TableNames } from '../../scoring/unfit-rules.js';
-import { brokenTrialPage, trialPage } from '../results/formats/trial-page.js';
 import { type Attempt, type Criteria, type ScoredTrial, trialFiles } from '../results/run-directory.js';
+import { publishTrial } from '../results/trial-report.js';
 import { digest } from '../suite/file-names.js';
 import type { Workflow } from '../suite/suite.js';
 import { readTruths } from '../truths/truth-files.js';
@@ -46,13 +44,10 @@ export class Judge {
     const files = trialFiles(this.run, workflow.name, agent, trial);
     const nothing = { overall: 0, struct: 0, content: 0, truth: null, findings: [], warnings: [], operations: 0 };
     const unscored: ScoredTrial = { workflow: workflow.name, agent, trial, outcome: 'broken', ...nothing, ...rest };
-    if (ending === 'broken') {
-      await saveFile(files.page, brokenTrialPage(unscored));
-      return unscored;
-    }
+    if (ending === 'broken') return publishTrial(files, unscored);
 
     const recording = await readRecording(files.recording);
-    const options = { ...workflow.scoring, profile: this.profile, rulesChecked: true };
+    const options = { ...workflow.scoring, profile: this.profile, prompt: workflow.prompt, rulesChecked: true };
     const result = score(recording, this.truths.get(workflow) ?? [], options);
     const verdict = verdictOn(attempt, result);
     const { overall, struct, content } = verdict.outcome === 'broken' ? nothing : result;
@@ -67,14 +62,7 @@ export class Judge {
       warnings: result.warnings.map(({ message }) => message),
       operations: recording.operations.filter(({ inherited }) => !inherited).length,
     };
-    await saveJson(files.score, {
-      ...result,
-      pass: verdict.outcome === 'passed',
-      ...verdict,
-      output: basename(files.log),
-    });
-    await saveFile(files.page, trialPage(scored, result, recording, options.rules));
-    return scored;
+    return publishTrial(files, scored, { score: result, recording, rules: options.rules });
   }
 }
 

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import Fastify from 'fastify';
 import { MAX_LABEL_LENGTH } from '../../store/index.js';
+import type { Exit, ShellOptions } from './shell.js';
+import { runShell } from './shell.js';
 
 export interface LabelServer {
   readonly url: string;
@@ -34,4 +36,14 @@ export async function startLabelServer(apply: (label: string | null) => Promise<
       await applied;
     },
   };
+}
+
+/** Runs a command that may label its operations through COW_LABEL_URL. */
+export async function runLabelling(
+  command: string,
+  shell: ShellOptions,
+  apply: (label: string | null) => Promise<unknown>,
+): Promise<Exit> {
+  const labels = await startLabelServer(apply);
+  return runShell(command, { ...shell, env: { ...shell.env, COW_LABEL_URL: labels.url } }).finally(labels.close);
 }

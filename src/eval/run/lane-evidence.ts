@@ -8,7 +8,8 @@ import type { Database } from '../../postgres/index.js';
 import { statementsOf } from '../../scoring/findings/statements.js';
 import { statementForm } from '../../scoring/refusals.js';
 import { confirmActivity, isLaneConnected, loadRecording } from '../../store/index.js';
-import type { Suite, SuiteLane } from '../suite/suite.js';
+import type { SuiteLane } from '../suite/app.js';
+import type { Suite } from '../suite/suite.js';
 import { runShell } from './shell.js';
 
 const STANDARD_ERROR = 2;

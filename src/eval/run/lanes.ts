@@ -1,7 +1,7 @@
 import { CowproxyError } from '../../errors.js';
 import type { Database } from '../../postgres/index.js';
 import { countProxies, listLanes, setLane } from '../../store/index.js';
-import type { SuiteLane } from '../suite/suite.js';
+import type { SuiteLane } from '../suite/app.js';
 
 /** The first key of the advisory locks on lanes: "cowL" in ASCII. */
 const LOCK_CLASS = 0x636f774c;

@@ -23,8 +23,10 @@ import {
   trialFiles,
   unfinished,
 } from '../results/run-directory.js';
+import { identityOf } from '../suite/agents.js';
+import type { SuiteLane } from '../suite/app.js';
 import { digest } from '../suite/file-names.js';
-import { distinctRules, loadSuite, type Suite, type SuiteLane, select } from '../suite/suite.js';
+import { distinctRules, loadSuite, type Suite, select } from '../suite/suite.js';
 import { readStart } from '../truths/truth-files.js';
 import { attemptTrial, type Trial } from './attempt.js';
 import { Harness } from './harness.js';
@@ -118,7 +120,7 @@ function planOf(suite: Suite, tasks: readonly Pick<Trial, 'workflow' | 'start'>[
     suite: relative(directory, suite.path),
     startedAt: new Date().toISOString(),
     trials: suite.trials,
-    agents: suite.agents.map(({ name, command, env }) => ({ name, digest: digest([command, env]) })),
+    agents: suite.agents.map((agent) => ({ name: agent.name, digest: digest(identityOf(agent)) })),
     workflows: tasks.map(({ workflow: { name, prompt, timeout }, start }) => ({
       name,
       prompt,

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Variables } from '../suite/suite.js';
+import type { Variables } from '../suite/fields.js';
 
 /** How long a command may take to tidy up after SIGTERM. */
 const GRACE_MILLISECONDS = 2000;

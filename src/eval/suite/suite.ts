@@ -5,17 +5,12 @@ import { readText } from '../../files/text.js';
 import type { Profile } from '../../scoring/index.js';
 import { mergeRules, type Rules } from '../../scoring/rules.js';
 import { parseYaml } from '../../scoring/yaml.js';
+import type { Agent } from './agents.js';
+import { agentsOf } from './agents.js';
+import type { AppSetup } from './app.js';
+import { appSetupOf } from './app.js';
 import { fileName } from './file-names.js';
-import { type SuiteFile, suiteSchema, type Thresholds } from './suite-schema.js';
-
-export type Variables = Readonly<Record<string, string>>;
-
-export interface Agent {
-  readonly name: string;
-  readonly command: string;
-  readonly env: Variables;
-  readonly thresholds: Thresholds;
-}
+import { type SuiteFile, suiteSchema } from './suite-schema.js';
 
 export interface Workflow {
   readonly name: string;
@@ -28,19 +23,10 @@ export interface Workflow {
   readonly scoring: LoadedRules;
 }
 
-export interface SuiteLane {
-  readonly name: string;
-  readonly env: Variables;
-  readonly probe: string | undefined;
-  /** The suite has other lanes, with which this one could be mixed up. */
-  readonly isOneOfSeveral: boolean;
-}
-
 /** A suite file with its defaults filled in, its paths made absolute and its rules loaded. */
-export interface Suite extends Pick<SuiteFile, 'trials' | 'timeout' | 'settle' | 'hooks' | 'thresholds'> {
+export interface Suite extends AppSetup, Pick<SuiteFile, 'trials' | 'timeout' | 'thresholds'> {
   readonly path: string;
   readonly profile: Profile;
-  readonly lanes: readonly SuiteLane[];
   readonly agents: readonly Agent[];
   readonly workflows: readonly Workflow[];
 }
@@ -65,28 +51,16 @@ export async function loadSuite(path: string): Promise<Suite> {
       scoring: await addRules(general, entry, directory),
     });
   }
-  const { trials, timeout, settle, hooks, profile, thresholds } = file;
+  const { trials, timeout, profile, thresholds } = file;
   return {
     path: resolve(path),
     trials,
     timeout,
-    settle,
-    hooks,
     profile,
     thresholds,
     workflows,
-    lanes: Object.entries(file.lanes ?? { default: null }).map(([name, lane], _, all) => ({
-      name,
-      env: lane?.env ?? {},
-      probe: lane?.probe ?? file.probe,
-      isOneOfSeveral: all.length > 1,
-    })),
-    agents: Object.entries(file.agents ?? {}).map(([name, agent]) => ({
-      name,
-      command: agent.command,
-      env: agent.env ?? {},
-      thresholds: agent.thresholds ?? {},
-    })),
+    agents: agentsOf(file),
+    ...appSetupOf(file),
   };
 }
 

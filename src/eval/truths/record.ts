@@ -6,8 +6,10 @@ import { isRefusal } from '../../recording/refusal.js';
 import { formatRecording, type Recording } from '../../scoring/index.js';
 import { redactStart, redactTruth } from '../../scoring/privacy/redact.js';
 import type { Harness } from '../run/harness.js';
-import { runShell, type ShellOptions } from '../run/shell.js';
-import type { SuiteLane, Workflow } from '../suite/suite.js';
+import { runLabelling } from '../run/label-server.js';
+import type { Exit, ShellOptions } from '../run/shell.js';
+import type { SuiteLane } from '../suite/app.js';
+import type { Workflow } from '../suite/suite.js';
 import { readStart } from './truth-files.js';
 
 const STANDARD_ERROR = 2;
@@ -30,8 +32,10 @@ export async function recordTruth(harness: Harness, request: RecordRequest): Pro
   const { lane, workflow, path, performer } = request;
   const capture = async (role: string, start: Recording | undefined, by: RecordRequest['performer']) => {
     const session = harness.sessionName(workflow.name, role);
-    const act = (shell: ShellOptions): Promise<void> =>
-      typeof by === 'string' ? runScript(`the ${role} of workflow "${workflow.name}"`, by, shell) : by();
+    const act = (shell: ShellOptions, label: (operation: string | null) => Promise<unknown>): Promise<void> =>
+      typeof by === 'string'
+        ? runScript(`the ${role} of workflow "${workflow.name}"`, runLabelling(by, shell, label))
+        : by();
     const take = { lane, workflow, session, start, env: {}, output: STANDARD_ERROR, keep: false };
     return (await harness.perform(take, act)).recording;
   };
@@ -47,8 +51,8 @@ export async function recordTruth(harness: Harness, request: RecordRequest): Pro
   return true;
 }
 
-async function runScript(what: string, command: string, shell: ShellOptions): Promise<void> {
-  const { status, description } = await runShell(command, shell);
+async function runScript(what: string, exit: Promise<Exit>): Promise<void> {
+  const { status, description } = await exit;
   if (status === 0) return;
   throw new CowproxyError('invalid', `${what} ${description}`, 'Its output says why. The truth was not saved.');
 }

@@ -72,8 +72,11 @@ function stampedColumns({ triggers }: RelationModel, { routines }: Model): strin
   });
 }
 
+const DRAWING = /\b(nextval|\w*(random|uuid|ulid|cuid|ksuid|nanoid|snowflake)\w*)\(/;
+
 function shapeOf(table: RelationModel, model: Model): Shape {
   const stamped = stampedColumns(table, model);
+  const key = table.indexes.find(({ primary }) => primary)?.keys.map(({ column }) => column ?? '') ?? [];
   return {
     schema: table.schema,
     table: table.name,
@@ -84,8 +87,9 @@ function shapeOf(table: RelationModel, model: Model): Shape {
       hasDefault: identity !== null || (expression !== null && !generated),
       ...(labels && { labels }),
       ...(stamped.includes(name) && { isStamped: true }),
+      ...(!key.includes(name) && !generated && (identity || DRAWING.test(expression ?? '')) && { isDrawn: true }),
     })),
-    key: table.indexes.find(({ primary }) => primary)?.keys.map(({ column }) => column ?? '') ?? [],
+    key,
     foreignKeys: table.foreignKeys.map(({ pairs, parent, parentName }) => {
       const { schema, name } = model.relations.get(model.relations.get(parent)?.root ?? 0) ?? parentName;
       return {

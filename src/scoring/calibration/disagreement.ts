@@ -1,8 +1,10 @@
 import { type Group, groupBy } from '../../collections.js';
 import type { Recording } from '../../recording/types.js';
 import { clockFor } from '../compare/time.js';
+import { isSetByBoth } from '../findings/settling-rules.js';
+import type { Prompt } from '../noise/prompt.js';
 import type { ScoredTable } from '../rows/tables.js';
-import type { ColumnDiff, Fields, RowDiff } from '../types.js';
+import type { ColumnDiff, Fields, RowDiff, Warning } from '../types.js';
 import { quoteDifference } from '../wording.js';
 
 /** How the first recording and one other compare in one table. */
@@ -12,14 +14,14 @@ export interface Disagreement {
   readonly rows: readonly RowDiff[];
   /** The rows of all tables. */
   readonly diff: readonly RowDiff[];
-}
-
-export function unmatched(rows: readonly RowDiff[]): RowDiff[] {
-  return rows.filter(({ status }) => status !== 'matched');
+  /** Those about this table. */
+  readonly warnings: readonly Warning[];
+  readonly prompt: Prompt;
+  readonly isScripted: boolean;
 }
 
 /** What a row that only one side wrote holds, key included. */
-export function valuesInRuns({ truth, agent, columns }: RowDiff): Fields {
+function valuesInRuns({ truth, agent, columns }: RowDiff): Fields {
   const written = columns.map((column) => [column.name, truth ? column.truth : column.agent]);
   return { ...(truth ?? agent)?.key, ...Object.fromEntries(written) };
 }
@@ -31,12 +33,18 @@ export function strayInserts(rows: readonly RowDiff[]): [missing: Fields[], extr
   return missing.length > 0 && missing.length === extra.length ? [missing, extra] : undefined;
 }
 
-type Difference = Pick<ColumnDiff, 'name' | 'truth' | 'agent'>;
+export type Difference = Pick<ColumnDiff, 'name' | 'truth' | 'agent'>;
 
 /** The pairs of values on which the recordings disagree, by column. */
-export function differences({ table, rows }: Disagreement): Map<string, Group<Difference>> {
-  const comparable = rows.filter(({ status, kind }) => status === 'matched' || kind === 'update');
-  const found: Difference[] = comparable.flatMap(({ columns }) => columns.filter(({ pass }) => !pass));
+export function differences({ table, rows, warnings }: Disagreement): Map<string, Group<Difference>> {
+  // A value that follows from the one before it, as a counter's does, differs when production moves.
+  const drifted = new Set(warnings.map(({ key }) => JSON.stringify(key)));
+  const comparable = rows.filter(
+    ({ status, truth }) => status === 'matched' && !drifted.has(JSON.stringify(truth?.key)),
+  );
+  const found: Difference[] = comparable.flatMap((row) =>
+    row.columns.filter((column) => !column.pass && isSetByBoth(row, column)),
+  );
   // Rows with a key of their own are unmatched because of that key, not of their other columns.
   const strays = table.key.length === 0 || table.generatedKey ? strayInserts(rows) : undefined;
   for (const { name } of strays ? table.compared.filter(({ type }) => !clockFor(type)) : []) {

@@ -20,10 +20,15 @@ export function canonicalFor({ type, category }: Pick<ShapeColumn, 'type' | 'cat
   return (text) => text;
 }
 
+/** The value of a match of `ARRAY_ELEMENT`. */
+export function arrayElement(text: string): string {
+  return text.startsWith('"') ? text.slice(1, -1).replace(/\\(.)/gs, '$1') : text;
+}
+
 function canonicalArray(canonical: Canonical, unordered: boolean): Canonical {
   const element: Canonical = (text) => {
     if (text === 'NULL') return text;
-    return JSON.stringify(canonical(text.startsWith('"') ? text.slice(1, -1).replace(/\\(.)/gs, '$1') : text));
+    return JSON.stringify(canonical(arrayElement(text)));
   };
   return unordered
     ? (text) => (text.match(ARRAY_ELEMENT) ?? []).map(element).sort().join()
@@ -40,14 +45,19 @@ function canonicalJson(text: string, unordered: boolean): string {
     const items = node.map(print);
     return `[${unordered ? items.sort() : items}]`;
   };
-  // JSON.parse would round long numbers, so each becomes a string, marked apart from the real strings.
+  const root = parseMarkedJson(text);
+  // A text column that is compared as `unordered` need not hold JSON in every row.
+  return root === undefined ? text : print(root);
+}
+
+/** JSON.parse would round long numbers, so each becomes a string that starts with n. Real strings start with s. */
+export function parseMarkedJson(text: string): unknown {
   const marked = text.replace(JSON_SCALAR, (scalar) =>
     scalar.startsWith('"') ? `"s${scalar.slice(1)}` : `"n${canonicalNumber(scalar)}"`,
   );
   try {
-    return print(JSON.parse(marked));
+    return JSON.parse(marked);
   } catch {
-    // A text column that is compared as `unordered` need not hold JSON in every row.
-    return text;
+    return undefined;
   }
 }

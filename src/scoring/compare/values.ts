@@ -1,11 +1,16 @@
 // How alike two values of one column are.
 
 import { CowproxyError } from '../../errors.js';
+import type { Value } from '../../recording/types.js';
 import { type Effort, requireComparableText } from '../limits.js';
-import { isDigest } from '../privacy/digests.js';
+import type { Prompt } from '../noise/prompt.js';
+import { plainSpelling } from '../noise/spelling.js';
+import { holdsDigest, isDigest } from '../privacy/digests.js';
 import type { Cell } from '../rows/images.js';
-import type { ScoredColumn } from '../rows/tables.js';
+import { anyFits } from '../rows/patterns.js';
+import type { ScoredColumn, ScoredTable } from '../rows/tables.js';
 import type { ScoreOptions } from '../types.js';
+import { canonicalFor } from './canonical.js';
 import { withinTolerance } from './decimal.js';
 import { Letters, textRatio, textRatioBound } from './text.js';
 
@@ -16,17 +21,56 @@ export class ValueComparer {
   constructor(
     private readonly options: ScoreOptions,
     readonly effort: Effort,
+    readonly prompt: Prompt,
   ) {
     this.asAgentCow = options.profile === 'agent-cow';
   }
 
   spending(effort: Effort): ValueComparer {
-    return new ValueComparer(this.options, effort);
+    return new ValueComparer(this.options, effort, this.prompt);
+  }
+
+  /** Whether a rule accepts the agent's value, whatever the truth's is. */
+  isAccepted(column: ScoredColumn, { text, canonical }: Cell): boolean {
+    const { comparison } = column;
+    if (typeof comparison !== 'object') return comparison === 'any';
+    if ('oneOf' in comparison)
+      return comparison.oneOf.some(
+        (value) => canonical === (value === null ? null : canonicalFor(column)(String(value))),
+      );
+    if (text === null) return false;
+    if ('matches' in comparison) return new RegExp(comparison.matches, 'u').test(text);
+    const plain = (each: string): string => plainSpelling(each).replace(/\s+/g, ' ').toLowerCase();
+    return 'contains' in comparison && [comparison.contains].flat().every((part) => plain(text).includes(plain(part)));
+  }
+
+  /** A model's reason for finding the agent's value right. */
+  rulingOn(
+    table: ScoredTable,
+    column: ScoredColumn,
+    truth: Cell | undefined,
+    agent: Cell | undefined,
+  ): string | undefined {
+    return this.options.rulings?.find(
+      (ruling) =>
+        ruling.table === table.name &&
+        ruling.column === column.name &&
+        ruling.truth === truth?.text &&
+        ruling.agent === agent?.text,
+    )?.reason;
+  }
+
+  /** Whether the task may have left the value to the agent. */
+  isOpen(table: ScoredTable, column: ScoredColumn, truth: Value, agent: Value): boolean {
+    if (column.comparison !== undefined || anyFits(this.options.rules?.matters, [...table.path, column.name]))
+      return false;
+    if (holdsDigest(truth) || holdsDigest(agent)) return false;
+    return truth === null || !(this.prompt.gives(truth.trim()) || this.prompt.givesTime(truth));
   }
 
   /** With `bound`, the answer is quick but may be too high. */
   similarity(column: ScoredColumn, truth: Cell, agent: Cell, bound = false): number {
-    if (truth.canonical === agent.canonical) return 1;
+    if (truth.canonical === agent.canonical || this.isAccepted(column, agent)) return 1;
     if (truth.text === null || agent.text === null) return 0;
     if (this.isText(column)) {
       if (isDigest(truth.text) || isDigest(agent.text)) return 0;
@@ -39,6 +83,7 @@ export class ValueComparer {
     const { comparison } = column;
     if (typeof comparison !== 'object') return 0;
     if ('tolerance' in comparison) return Number(withinTolerance(truth.text, agent.text, comparison.tolerance));
+    if (!('function' in comparison)) return 0;
     return bound ? 1 : this.call(comparison.function, truth.text, agent.text);
   }
 

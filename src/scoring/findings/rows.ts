@@ -1,7 +1,9 @@
 // Findings from the diff. Rows that went wrong in the same way, in one table and operation, make one finding.
+
 import { type Group, groupBy, zip } from '../../collections.js';
 import type { ColumnDiff, Finding, FindingKind, RowDiff } from '../types.js';
 import { counted, describeKey, listSome, quoteDifference, quoteValue } from '../wording.js';
+import { holdsSameItems, ruleForRow, ruleForValues } from './settling-rules.js';
 
 type Row = RowDiff & { readonly index: number };
 
@@ -31,7 +33,9 @@ export function rowFindings(diff: readonly RowDiff[]): Finding[] {
 
 function finding(kind: FindingKind, rows: Group<Row>, message: string): Finding {
   const [{ agent, table }] = rows;
-  return { kind, message, operation: agent?.operation ?? null, table, rows: rows.map(({ index }) => index) };
+  const isStray = kind === 'missing-write' || kind === 'unrequested-write';
+  const rule = isStray ? { rule: ruleForRow(rows[0]) } : {};
+  return { kind, message, operation: agent?.operation ?? null, table, rows: rows.map(({ index }) => index), ...rule };
 }
 
 function failing({ columns }: Row): ColumnDiff[] {
@@ -95,11 +99,10 @@ function wrongValue(rows: Group<Row>): Finding {
     return `${name} is ${got} but should be ${wanted}`;
   });
   const others = rows.length > 1 ? ` The same columns are wrong in ${counted(rows.length - 1, 'more row')}.` : '';
-  return finding(
-    'wrong-value',
-    rows,
-    `In ${first.table} (${describeKeys([first])}), ${listSome(mistakes, 3, '; ')}.${others}`,
-  );
+  const isReordered = failing(first).some(holdsSameItems);
+  const hint = isReordered ? ' If the order of the items does not matter, compare them as `unordered`.' : '';
+  const message = `In ${first.table} (${describeKeys([first])}), ${listSome(mistakes, 3, '; ')}.${others}${hint}`;
+  return { ...finding('wrong-value', rows, message), rule: ruleForValues(first) };
 }
 
 function describeKeys(rows: Row[]): string {

@@ -1,7 +1,10 @@
 // Pairs the inserts of two sessions: twins, then the rows with generated keys, parents first, then all the others.
+
 import { groupBy, zip } from '../../collections.js';
 import type { ValueComparer } from '../compare/values.js';
+import { ValueNoise } from '../noise/values.js';
 import type { Change } from '../rows/changes.js';
+import type { Cell } from '../rows/images.js';
 import { literalOf, tokenOf } from '../rows/images.js';
 import type { ScoredColumn, ScoredTable } from '../rows/tables.js';
 import { assign, type Weigh } from './assignment.js';
@@ -24,8 +27,9 @@ export function bearsOnPairing({ kind, changed }: Change): boolean {
   return kind === 'insert' || changed.some(({ targets }) => targets.length > 0);
 }
 
-export function pairInserts(truth: readonly Change[], agent: readonly Change[], values: ValueComparer): Pairs {
-  const pairs = new Pairs(new References(truth, agent), values);
+export function pairInserts(allTruth: readonly Change[], allAgent: readonly Change[], values: ValueComparer): Pairs {
+  const [truth, agent] = [allTruth.filter(bearsOnPairing), allAgent.filter(bearsOnPairing)];
+  const pairs = new Pairs(new References(truth, agent), values, new ValueNoise([allTruth, allAgent], values.prompt));
   pairTwins(truth, agent, pairs);
   // Colours cannot tell two triangles from a hexagon. A wrong link lowers a row's similarity, unless it is in the key.
   for (const row of truth) {
@@ -99,7 +103,12 @@ function bestPairs(table: ScoredTable, rows: Candidates, pairs: Pairs): Pair[] {
     }
   };
   const columns = table.compared.filter(({ shared }) => shared);
-  for (const identical of sameValues(rows, columns, tokenOf, pairs)) choose(identical);
+  for (const identical of sameValues(rows, columns, byCell(tokenOf), pairs)) choose(identical);
+  const left = {
+    truth: rows.truth.filter((row) => !taken.has(row)),
+    agent: rows.agent.filter((row) => !taken.has(row)),
+  };
+  for (const alike of sameOutlines(left, columns, pairs)) choose(alike, sameButForNoise(pairs));
   choose(rows, (truth, agent, bound) => pairs.similarity(truth, agent, bound));
   return chosen;
 }
@@ -115,15 +124,29 @@ function pairByKey(table: ScoredTable, rows: Candidates, pairs: Pairs): void {
   const columns = [...table.identifying, ...table.matchOn];
   // Several rows may have "now" in their key, so equal times go first.
   for (const textOf of [literalOf, tokenOf]) {
-    for (const same of sameValues(left(rows), columns, textOf, pairs)) {
+    for (const same of sameValues(left(rows), columns, byCell(textOf), pairs)) {
       const { truth, agent } = left(same);
       for (const pair of zip(truth, agent)) pairs.add(...pair);
     }
   }
-  // A tolerance or a function can make unequal values the same.
-  if (table.key.length === 0 && columns.some(({ comparison }) => typeof comparison === 'object')) {
-    const { truth, agent } = left(rows);
-    const same: Weigh<Change> = (wanted, got, bound) => Number(pairs.similarity(wanted, got, bound) === 1);
-    for (const pair of assign(truth, agent, same, pairs.values.effort)) pairs.add(...pair);
+  if (table.key.length > 0) return;
+  // A rule can make any two values the same.
+  const isRuled = columns.some(({ comparison }) => typeof comparison === 'object' || comparison === 'any');
+  for (const alike of isRuled ? [left(rows)] : sameOutlines(left(rows), columns, pairs)) {
+    const { truth, agent } = left(alike);
+    for (const pair of assign(truth, agent, sameButForNoise(pairs), pairs.values.effort)) pairs.add(...pair);
   }
+}
+
+function byCell(textOf: (cell: Cell | undefined) => string): (row: Change, column: ScoredColumn) => string {
+  return ({ image }, { index }) => textOf(image[index]);
+}
+
+function sameOutlines(rows: Candidates, columns: readonly ScoredColumn[], pairs: Pairs): Candidates[] {
+  const firm = columns.filter(({ upkeep, targets }) => !upkeep || targets.length === 0);
+  return sameValues(rows, firm, (row, column) => pairs.noise.outline(row, column), pairs);
+}
+
+function sameButForNoise(pairs: Pairs): Weigh<Change> {
+  return (truth, agent, bound) => Number(pairs.similarity(truth, agent, bound) === 1);
 }

@@ -1,9 +1,19 @@
 // The inserts paired so far, and what follows from them for comparing two changes.
+
 import type { ValueComparer } from '../compare/values.js';
+import type { NoiseReason } from '../noise/reasons.js';
+import type { ValueNoise } from '../noise/values.js';
 import type { Change } from '../rows/changes.js';
+import type { Cell } from '../rows/images.js';
 import { literalOf } from '../rows/images.js';
 import type { ScoredColumn, ScoredTable } from '../rows/tables.js';
 import { generatedKeyOf, type References } from './references.js';
+
+const SAME_CONTENT: readonly NoiseReason[] = ['spelling', 'rounding', 'new-key', 'visit'];
+
+export function isOneSided(column: ScoredColumn, truth: Change, agent: Change): boolean {
+  return truth.kind === 'update' && truth.changed.includes(column) !== agent.changed.includes(column);
+}
 
 export class Pairs {
   /** Tables whose turn has not come. Until it does, two references into one of them are taken to agree. */
@@ -13,6 +23,7 @@ export class Pairs {
   constructor(
     readonly references: References,
     readonly values: ValueComparer,
+    readonly noise: ValueNoise,
   ) {}
 
   partner(change: Change): Change | undefined {
@@ -46,18 +57,32 @@ export class Pairs {
     const wanted = truth.image[column.index];
     const got = agent.image[column.index];
     if (!wanted || !got) return null;
-    const isOneSided = truth.kind === 'update' && truth.changed.includes(column) !== agent.changed.includes(column);
-    // A value that was left alone may be recent by chance.
-    const bothNow = wanted.now && got.now && !isOneSided;
-    if (truth.kind === 'insert' && (bothNow || (wanted.text === null && got.text === null))) return null;
-    if (bothNow) return 1;
+    const isInsert = truth.kind === 'insert';
+    if (isInsert && wanted.text === null && got.text === null) return null;
+    const excuse = this.excuse(column, truth, agent);
+    // Noise that two new rows share says nothing of whether they are the same row.
+    if (excuse) return isInsert && !SAME_CONTENT.includes(excuse) ? null : 1;
     if (column.targets.length > 0) {
       if (this.refersAlike(column, truth, agent)) return 1;
       if (wanted.canonical === got.canonical) return 0;
     }
-    if (isOneSided) return Number(wanted.canonical === got.canonical);
+    if (isOneSided(column, truth, agent)) return Number(wanted.canonical === got.canonical);
     return this.values.similarity(column, wanted, got, bound);
   }
+
+  /** Why the two values count as the same, whatever they are. */
+  excuse(column: ScoredColumn, truth: Change, agent: Change): NoiseReason | undefined {
+    const [wanted, got] = [truth.image[column.index] as Cell, agent.image[column.index] as Cell];
+    // A value that was left alone may be recent by chance.
+    if (isOneSided(column, truth, agent)) return undefined;
+    if (this.noise.areBothNow(column, wanted, got)) return 'now';
+    if (wanted.canonical === got.canonical) return undefined;
+    if (this.values.isAccepted(column, got)) return 'rule';
+    return this.noise.reason(column, truth, agent, this.arePartners);
+  }
+
+  private readonly arePartners = (truth: Change, agent: Change): boolean =>
+    this.partner(truth) === agent || (this.undecided.has(truth.table) && !this.partner(truth) && !this.partner(agent));
 
   /** Of two inserts. It is 0 if they disagree on a column that they must match on. */
   similarity(truth: Change, agent: Change, bound: boolean): number {

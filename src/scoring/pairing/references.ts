@@ -1,9 +1,9 @@
 // Which changes of a session point at the rows that it created.
 
 import { groupBy } from '../../collections.js';
-import { OWN_TABLE_WORD, snakeCase, TABLES_BY_WORD } from '../conventions.js';
+import { OWN_TABLE_WORD, TABLES_BY_WORD } from '../conventions.js';
 import type { Change } from '../rows/changes.js';
-import { namesTable, typeColumnOf } from '../rows/column-names.js';
+import { namesTable, stemOf, typeColumnOf } from '../rows/column-names.js';
 import { literalOf } from '../rows/images.js';
 import type { ScoredColumn } from '../rows/tables.js';
 
@@ -25,7 +25,7 @@ function hasGeneratedKey({ kind, table }: Change): boolean {
 }
 
 /** A key this long is no other row's by chance. */
-const UNMISTAKABLE_KEY_LENGTH = 12;
+export const UNMISTAKABLE_KEY_LENGTH = 12;
 
 /** The columns to which a change gave a value. */
 export function writtenColumns({ kind, table, changed }: Change): readonly ScoredColumn[] {
@@ -98,7 +98,7 @@ function isPlausible({ child, column, parent }: RowReference): boolean {
   const { path, columns } = parent.table;
   const typeColumn = typeColumnOf(column.name, child.table.columns);
   const type = typeColumn && child.image[typeColumn.index]?.text;
-  const stem = snakeCase(column.name).replace(/_id$/, '');
+  const stem = stemOf(column.name);
   if (type) return namesTable(type, path[1], columns) || (isNamedOutright(stem) && namesTable(stem, path[1], columns));
   return OWN_TABLE_WORD.test(stem) ? parent.table === child.table : namesTable(stem, path[1], columns);
 }

@@ -1,7 +1,7 @@
 // Finds inserts that hold the same values in some columns, where a reference can be the same as several values.
 import { entryOf, groupBy } from '../../collections.js';
 import type { Change } from '../rows/changes.js';
-import { type Cell, fingerprint, literalOf } from '../rows/images.js';
+import { literalOf } from '../rows/images.js';
 import type { ScoredColumn } from '../rows/tables.js';
 import type { Pairs } from './pairs.js';
 
@@ -21,23 +21,21 @@ export interface Candidates {
 export function sameValues(
   { truth, agent }: Candidates,
   columns: readonly ScoredColumn[],
-  textOf: (cell: Cell | undefined) => string,
+  textOf: (row: Change, column: ScoredColumn) => string,
   pairs: Pairs,
 ): Candidates[] {
   const references = columns.filter(({ targets }) => targets.length > 0);
   const plain = columns.filter(({ targets }) => targets.length === 0);
+  const plainOf = (row: Change): string => plain.map((column) => textOf(row, column)).join('\0,');
   let branches = 0;
   const sprout = (): Branch => ({ id: branches++, branches: new Map(), rows: [] });
   const root = sprout();
   for (const row of truth) {
-    const path = [fingerprint(row.image, plain, textOf), ...references.map(({ index }) => literalOf(row.image[index]))];
+    const path = [plainOf(row), ...references.map(({ index }) => literalOf(row.image[index]))];
     path.reduce((branch, step) => entryOf(branch.branches, step, sprout), root).rows.push(row);
   }
   const leavesOf = (row: Change): Branch[] =>
-    [
-      [fingerprint(row.image, plain, textOf)],
-      ...references.map((column) => [...new Set(pairs.equivalents(row, column))]),
-    ].reduce(
+    [[plainOf(row)], ...references.map((column) => [...new Set(pairs.equivalents(row, column))])].reduce(
       (reached, steps) => reached.flatMap((branch) => steps.flatMap((step) => branch.branches.get(step) ?? [])),
       [root],
     );

@@ -92,7 +92,8 @@ function isKeyOrReference({ key, foreignKeys, columns }: Shape, name: string): b
   return (
     key.includes(name) ||
     foreignKeys.some((foreignKey) => foreignKey.columns.includes(name)) ||
-    (key.length === 0 && follows('reference', name)) ||
+    // With no text beside it, it is a link's reference and not some number of a person's.
+    (follows('reference', name) && (key.length === 0 || columns.every(({ category }) => category !== 'S'))) ||
     columns.some((other) => typeColumnOf(other.name, columns)?.name === name)
   );
 }

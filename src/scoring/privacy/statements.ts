@@ -3,6 +3,7 @@
 
 import { literal } from '../../quote.js';
 import type { Statement } from '../../recording/types.js';
+import { UUID } from '../compare/randomness.js';
 import { follows } from '../conventions.js';
 import { fits } from '../rows/patterns.js';
 import type { Rules } from '../rules.js';
@@ -12,7 +13,6 @@ import { namesSecret, type Secrets } from './secrets.js';
 
 /** Words at which one condition or assignment ends and the next begins. */
 const BOUNDARY = /^(select|from|where|and|or|set|on|join|values|returning|order|group|having|limit|offset|union)$/;
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** `alsoHidden` gives a digest for other values that an UPDATE must not show. */
 export function concealStatement(
@@ -24,7 +24,7 @@ export function concealStatement(
   const sensitive = sensitiveValues(tokens, secrets.rules);
   const replaced = new Map<string, string>();
   const conceal = (value: string, isSensitive: boolean): string => {
-    const isSecret = value !== '' && !isDigest(value) && (isSensitive || secrets.has(value) || looksDrawn(value));
+    const isSecret = value !== '' && !isDigest(value) && (isSensitive || secrets.has(value) || looksLikeToken(value));
     const hidden = statement.command === 'UPDATE' ? alsoHidden?.get(value) : undefined;
     const concealed = isSecret ? secretDigest(value) : (hidden ?? secrets.concealText(value));
     if (concealed !== value) replaced.set(value, concealed);
@@ -53,7 +53,7 @@ export function concealStatement(
 }
 
 /** One word with a long run of letters and digits, as tokens have. */
-function looksDrawn(value: string): boolean {
+function looksLikeToken(value: string): boolean {
   if (!/^[\w+/=.-]{16,}$/.test(value) || UUID.test(value)) return false;
   return value.split(/[\W_]/).some((run) => run.length >= 12 && /(\d\D*){3}/.test(run) && /([a-z]\d*){3}/i.test(run));
 }

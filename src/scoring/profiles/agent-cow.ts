@@ -18,6 +18,7 @@ type KeyMap = ReadonlyMap<string | null | undefined, Cell>;
 
 export const agentCowMethod: Method = {
   covers: ({ key }) => key.length > 0,
+  knowsNoise: false,
   reduce: lastWrite,
 
   isCreatedAndDeleted({ writes }) {

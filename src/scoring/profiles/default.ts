@@ -2,8 +2,10 @@ import { sum, zip } from '../../collections.js';
 import type { ValueComparer } from '../compare/values.js';
 import { Effort } from '../limits.js';
 import { bearsOnPairing, pairInserts } from '../pairing/inserts.js';
+import type { Pairs } from '../pairing/pairs.js';
 import { type Change, isCreatedAndDeleted, netChange } from '../rows/changes.js';
 import type { ScoredColumn } from '../rows/tables.js';
+import type { Match } from './method.js';
 import { type Method, runningCount, type ScoredStep } from './method.js';
 
 /** What pairing the inserts again after every operation may cost, in all, and what each row adds to one pairing. */
@@ -17,22 +19,33 @@ function comparedColumns(truth: Change, agent: Change): readonly ScoredColumn[] 
   return truth.table.columns.filter((column) => truth.changed.includes(column) || agent.changed.includes(column));
 }
 
+function compareRows(truth: Change, agent: Change, pairs: Pairs): Match {
+  const [columns, forgiven]: [Match['columns'][number][], NonNullable<Match['forgiven']>[number][]] = [[], []];
+  for (const column of comparedColumns(truth, agent)) {
+    const [wanted, got] = [truth.image[column.index], agent.image[column.index]];
+    const own = pairs.columnSimilarity(column, truth, agent);
+    const note = own !== null && own < 1 ? pairs.values.rulingOn(truth.table, column, wanted, got) : undefined;
+    const similarity = note === undefined ? own : 1;
+    if (similarity !== null) columns.push({ column, similarity });
+    if (!wanted || !got || wanted.canonical === got.canonical || (similarity ?? 1) < 1) continue;
+    const reason = note === undefined ? pairs.excuse(column, truth, agent) : 'model';
+    if (reason) forgiven.push({ column, reason, note });
+  }
+  return { truth, agent, columns, forgiven };
+}
+
 export const defaultMethod: Method = {
   covers: () => true,
+  knowsNoise: true,
   reduce: netChange,
   isCreatedAndDeleted,
 
   match(truthChanges, agentChanges, values) {
-    const pairs = pairInserts(truthChanges.filter(bearsOnPairing), agentChanges.filter(bearsOnPairing), values);
+    const pairs = pairInserts(truthChanges, agentChanges, values);
     const byName = new Map(agentChanges.map((change) => [nameOf(change), change]));
     return truthChanges.flatMap((truth) => {
       const agent = truth.kind === 'insert' ? pairs.partner(truth) : byName.get(nameOf(truth));
-      if (!agent) return [];
-      const columns = comparedColumns(truth, agent).flatMap((column) => {
-        const similarity = pairs.columnSimilarity(column, truth, agent);
-        return similarity === null ? [] : [{ column, similarity }];
-      });
-      return [{ truth, agent, columns }];
+      return agent ? [compareRows(truth, agent, pairs)] : [];
     });
   },
 

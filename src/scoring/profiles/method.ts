@@ -1,4 +1,5 @@
 import type { ValueComparer } from '../compare/values.js';
+import type { NoiseReason } from '../noise/reasons.js';
 import type { Change, Reduce } from '../rows/changes.js';
 import type { History } from '../rows/history.js';
 import type { ScoredColumn, ScoredTable } from '../rows/tables.js';
@@ -8,6 +9,11 @@ export interface Match {
   readonly agent: Change;
   /** The compared columns. */
   readonly columns: readonly { readonly column: ScoredColumn; readonly similarity: number }[];
+  readonly forgiven?: readonly {
+    readonly column: ScoredColumn;
+    readonly reason: NoiseReason;
+    readonly note?: string;
+  }[];
 }
 
 /** What one operation did to the agent's changes: each comes (1) or goes (-1). */
@@ -23,6 +29,7 @@ export interface ScoreProgress {
 /** All in which one profile differs from another. */
 export interface Method {
   covers(table: ScoredTable): boolean;
+  readonly knowsNoise: boolean;
   readonly reduce: Reduce;
   isCreatedAndDeleted(history: History): boolean;
   match(truth: readonly Change[], agent: readonly Change[], values: ValueComparer): Match[];

@@ -1,7 +1,8 @@
+import { follows } from '../conventions.js';
 import { isHidden } from '../privacy/digests.js';
 import type { ChangeKind, Detour, Fields, RowChange } from '../types.js';
 import type { History, RowWrite } from './history.js';
-import { changedColumns, fieldsOf, type Image } from './images.js';
+import { changedColumns, differs, fieldsOf, type Image } from './images.js';
 import type { ScoredColumn, ScoredTable } from './tables.js';
 
 /** What a run of writes did to one row. */
@@ -24,8 +25,7 @@ export type Reduce = (history: History, first: RowWrite, last: RowWrite) => Chan
 export const lastWrite = (history: History, { before }: RowWrite, last: RowWrite): Change => {
   const { table } = history;
   const { after, operation } = last;
-  const changed =
-    before && after ? [...changedColumns(table, before, after, last.writtenAt), ...(history.countedStamps ?? [])] : [];
+  const changed = before && after ? [...changedColumns(table, before, after), ...(history.countedUpkeep ?? [])] : [];
   const kind = after ? (before ? 'update' : 'insert') : 'delete';
   return { history, table, kind, before, image: after ?? (last.before as Image), changed, operation };
 };
@@ -33,9 +33,27 @@ export const lastWrite = (history: History, { before }: RowWrite, last: RowWrite
 /** The first "before" against the last "after". */
 export const netChange: Reduce = (history, first, last) => {
   const change = lastWrite(history, first, last);
+  if (last.after && isSoftDeleted(history.table, last.after)) return softDelete(change);
   const cameToNothing = change.kind === 'update' ? change.changed.length === 0 : !first.before && !last.after;
   return cameToNothing ? null : change;
 };
+
+export function isSoftDeleted({ deletionMarks }: ScoredTable, image: Image): boolean {
+  return deletionMarks.some(({ name, index }) => {
+    const { now, text } = image[index] ?? {};
+    return follows('status', name) ? text?.toLowerCase() === 'deleted' : now || text === 'true' || text === '1';
+  });
+}
+
+/** As with any delete, what was done to the row beforehand does not matter. */
+function softDelete(change: Change): Change | null {
+  const { table, history, kind, before } = change;
+  if (kind === 'insert') return wasSoftDeletedLater(history) ? null : change;
+  const deleting = history.writes.findLast((write) => write.before && !isSoftDeleted(table, write.before))?.before;
+  const wasThere = deleting && before && !isSoftDeleted(table, before);
+  const changed = change.changed.filter((column) => !wasThere || differs(column, deleting, change.image));
+  return changed.length > 0 ? { ...change, changed } : null;
+}
 
 /** The same, down to a number's trailing zeros, as a promotion would write it. */
 export const literalChange: Reduce = (history, first, last) => {
@@ -48,7 +66,7 @@ export const literalChange: Reduce = (history, first, last) => {
   return changed.length > 0 ? { ...change, changed } : null;
 };
 
-function finalChange(history: History, reduce: Reduce): Change | null {
+export function finalChange(history: History, reduce: Reduce): Change | null {
   return reduce(history, history.writes[0] as RowWrite, history.writes.at(-1) as RowWrite);
 }
 
@@ -56,8 +74,14 @@ export function finalChanges(histories: readonly History[], reduce: Reduce): Cha
   return histories.flatMap((history) => finalChange(history, reduce) ?? []);
 }
 
-export function isCreatedAndDeleted({ writes }: History): boolean {
-  return !writes[0]?.before && !writes.at(-1)?.after;
+export function isCreatedAndDeleted(history: History): boolean {
+  const last = history.writes.at(-1)?.after;
+  return !history.writes[0]?.before && (!last || (isSoftDeleted(history.table, last) && wasSoftDeletedLater(history)));
+}
+
+/** A row that is marked from the start records a deletion, and is none. */
+function wasSoftDeletedLater({ table, writes }: History): boolean {
+  return !isSoftDeleted(table, writes[0]?.after ?? []);
 }
 
 export function keyOf({ table, image }: Change): Fields {

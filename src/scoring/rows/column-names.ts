@@ -32,7 +32,23 @@ export function namesTable(name: string, table: string, columnsOfTable: readonly
   return TABLES_BY_WORD.some(([words, tables]) => words.test(word) && tables.test(noun));
 }
 
-function singular(name: string): string {
+/** Whether a reference such as `assignee_id` points at a person. */
+export function namesPerson(name: string): boolean {
+  return follows('actor', name) || follows('lastEditor', name) || namesTable(stemOf(name), 'users', []);
+}
+
+/** `issue` for `issue_id`. */
+export function stemOf(reference: string): string {
+  return snakeCase(reference).replace(/_ids?$/, '');
+}
+
+/** `number` for `invoice_number` in the table `invoices`. */
+export function withoutTableName(name: string, table: string): string {
+  const [own, prefix] = [snakeCase(name), `${singular(table)}_`];
+  return own.startsWith(prefix) ? own.slice(prefix.length) : own;
+}
+
+export function singular(name: string): string {
   return snakeCase(name)
     .replace(/ies$/, 'y')
     .replace(/(ss|tus|x|ch|sh)es$/, '$1')

@@ -19,22 +19,16 @@ export interface History {
   /** The same for the same row in any session. */
   readonly identity: string;
   readonly writes: RowWrite[];
-  /** Bookkeeping that counts as a change of this row all the same. */
-  countedStamps?: readonly ScoredColumn[];
+  /** Upkeep that counts as a change of this row all the same. */
+  countedUpkeep?: readonly ScoredColumn[];
 }
 
-export interface SessionHistory {
-  /** In the order of their first write, without the rows that the rules ignore. */
-  readonly histories: readonly History[];
-  /** The numbers of the operations that wrote them, in the order of their first write. */
-  readonly operations: readonly number[];
-}
-
-export function readHistory(
+/** In the order of their first write, without the rows that the rules ignore. */
+export function readHistories(
   recording: Recording,
   tables: Map<Shape, ScoredTable>,
   keep: (table: ScoredTable) => boolean,
-): SessionHistory {
+): History[] {
   const rows = new Histories();
   const readers = new Map<Shape, ImageReader>();
   for (const write of recording.writes) {
@@ -45,13 +39,17 @@ export function readHistory(
     let before = write.before && read(write.before, writtenAt);
     const previous = before && rows.current(table, before);
     if (write.before && previous) before = read(write.before, writtenAt, previous);
-    const after = write.after && read(write.after, writtenAt, before);
+    const after = write.after && read(write.after, writtenAt, before, write.origins);
     rows.add(table, { operation: write.operation + 1, writtenAt, before, after });
   }
-  const histories = [...rows.byIdentity.values()].filter((history) => !isIgnored(history));
+  return [...rows.byIdentity.values()].filter((history) => !isIgnored(history));
+}
+
+/** The numbers of the operations that wrote the rows, in the order of their first write. */
+export function writersOf(recording: Recording, histories: readonly History[]): number[] {
   const counted = new Set(histories.flatMap(({ writes }) => writes.map(({ operation }) => operation)));
   const inOrder = new Set(recording.writes.map(({ operation }) => operation + 1));
-  return { histories, operations: [...inOrder].filter((operation) => counted.has(operation)) };
+  return [...inOrder].filter((operation) => counted.has(operation));
 }
 
 /** A rule must fit the row as the session found it and as it left it. */
@@ -113,7 +111,7 @@ class Histories {
 
   /** Equal rows are numbered: 1, 2, … for those that the session added, and 0, -1, … for those that it found. */
   private addKeyless(table: ScoredTable, write: RowWrite): void {
-    const { before, after, writtenAt } = write;
+    const { before, after } = write;
     const copiesOf = (image: Image): Copies => {
       const value = nameOf(table, image);
       return entryOf(this.copies, value, () => ({ value, gained: 0, current: image }));
@@ -121,7 +119,7 @@ class Histories {
     if (before) {
       const copies = copiesOf(before);
       const writes = this.writesOf(table, `${copies.value}\0#${copies.gained}`);
-      if (after && changedColumns(table, before, after, writtenAt).length === 0) {
+      if (after && changedColumns(table, before, after).length === 0) {
         writes.push(write);
         copies.current = after;
         this.copies.set(nameOf(table, after), copies);

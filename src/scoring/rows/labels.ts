@@ -1,7 +1,7 @@
 // An enum's value keeps its oid when its label is renamed, and the old label may then go to another value.
 
 import type { ShapeColumn } from '../../recording/types.js';
-import { ARRAY_ELEMENT } from '../compare/canonical.js';
+import { ARRAY_ELEMENT, arrayElement } from '../compare/canonical.js';
 
 type Labels = ShapeColumn['labels'];
 
@@ -18,7 +18,7 @@ export function renamedLabels(from: Labels = {}, to: Labels = {}): Map<string, s
 export function relabel(text: string, renamed: ReadonlyMap<string, string>, isArray: boolean): string {
   if (!isArray) return renamed.get(text) ?? text;
   return text.replace(ARRAY_ELEMENT, (element) => {
-    const label = renamed.get(element.startsWith('"') ? element.slice(1, -1).replace(/\\(.)/gs, '$1') : element);
+    const label = renamed.get(arrayElement(element));
     if (label === undefined) return element;
     return /^$|^null$|[\s{},"\\]/i.test(label) ? `"${label.replace(/["\\]/g, '\\$&')}"` : label;
   });

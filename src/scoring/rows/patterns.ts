@@ -29,3 +29,11 @@ export function hasWildcard(pattern: string): boolean {
 export function patternFor(name: readonly string[]): string {
   return name.map((part) => part.replace(/[.*?[\]{}()\\|"]/g, '?')).join('.');
 }
+
+/** The pattern by which a rule names a table, or one of its columns. */
+export function columnPattern(
+  { path: [schema, table] }: { readonly path: readonly [string, string] },
+  column?: { readonly name: string },
+): string {
+  return patternFor([...(schema === 'public' ? [] : [schema]), table, ...(column ? [column.name] : [])]);
+}

@@ -4,6 +4,9 @@ import { groupBy } from '../../collections.js';
 import { CowproxyError } from '../../errors.js';
 import type { Recording, Shape, ShapeColumn } from '../../recording/types.js';
 import { follows } from '../conventions.js';
+import { tablesWithDrawnKeys } from '../noise/drawn.js';
+import { Prompt } from '../noise/prompt.js';
+import type { NoiseReason } from '../noise/reasons.js';
 import type { Comparison, Rules } from '../rules.js';
 import { anyFits, fits, hasWildcard, lastFitting } from './patterns.js';
 import { alignShapes, tableName } from './shapes.js';
@@ -20,8 +23,12 @@ export interface ScoredColumn extends ShapeColumn {
   readonly declared: boolean;
   /** The tables whose generated keys it may hold. */
   targets: readonly ScoredTable[];
-  /** The app maintains it for itself. */
-  isBookkeeping: boolean;
+  /** Why the app maintains it for itself, if it does. */
+  upkeep: NoiseReason | undefined;
+  /** Every new row got its value from a counter in another row. */
+  isDispensed?: boolean;
+  /** No difference in it is noise. */
+  isLiteral: boolean;
 }
 
 export class ScoredTable {
@@ -40,6 +47,8 @@ export class ScoredTable {
   readonly forbidden: boolean;
   /** For each rule that ignores rows, the values that it wants in each of its columns. */
   readonly ignoredRows: readonly (readonly [ScoredColumn, readonly (string | null)[]])[][];
+  /** The columns by which its rows are soft-deleted. */
+  deletionMarks: readonly ScoredColumn[] = [];
   /** How its shapes differ. */
   readonly notes: readonly string[];
 
@@ -48,6 +57,7 @@ export class ScoredTable {
     readonly latest: Shape,
     shapes: readonly Shape[],
     rules: Rules,
+    hasDrawnKey: boolean,
   ) {
     this.name = tableName(latest);
     this.path = [latest.schema, latest.table];
@@ -57,14 +67,16 @@ export class ScoredTable {
     const { aligned, notes } = alignShapes(latest, shapes);
     this.notes = notes;
     this.columns = aligned.map(
-      ({ column: { name, type, category, hasDefault, labels, isStamped }, positions }, index) => ({
+      ({ column: { name, type, category, hasDefault, labels, isStamped, isDrawn }, positions }, index) => ({
         name,
         type,
         category,
         hasDefault,
         labels,
         isStamped,
-        isBookkeeping: false,
+        isDrawn,
+        upkeep: undefined,
+        isLiteral: lastFitting(rules.compare, [...this.path, name]) === 'exact',
         index,
         positions,
         shared: positions.size === shapes.length,
@@ -80,7 +92,8 @@ export class ScoredTable {
     const key = latest.key.flatMap((name) => this.column(name) ?? []);
     this.key = key.every(({ shared }) => shared) ? key : [];
     const own = this.key.find(({ declared }) => !declared);
-    const looksGenerated = this.key.length === 1 && (own?.type === 'uuid' || own?.hasDefault);
+    const looksGenerated =
+      this.key.length === 1 && (own?.type === 'uuid' || own?.hasDefault || (hasDrawnKey && !own?.isLiteral));
     this.generatedKey = looksGenerated || anyFits(rules.generatedKeys, this.path) ? own : undefined;
     const counted = this.columns.filter(({ ignored }) => !ignored);
     const uncompared = this.generatedKey ? [this.generatedKey] : this.key;
@@ -96,6 +109,11 @@ export class ScoredTable {
         [where[name]].flat().map((value) => (value === null ? null : String(value)));
       return columns ? [columns.map((column) => [column, wanted(column)] as const)] : [];
     });
+  }
+
+  /** The rule `exact` on its key says that none of its rows is noise. */
+  get countsEveryRow(): boolean {
+    return this.identifying[0]?.comparison === 'exact';
   }
 
   column(name: string): ScoredColumn | undefined {
@@ -117,13 +135,19 @@ export class ScoredTable {
 }
 
 /** The table of each shape that the recordings use. */
-export function describeTables(recordings: readonly Recording[], rules: Rules): Map<Shape, ScoredTable> {
+export function describeTables(
+  recordings: readonly Recording[],
+  rules: Rules,
+  prompt = new Prompt(),
+): Map<Shape, ScoredTable> {
+  const withDrawnKeys = tablesWithDrawnKeys(recordings, prompt);
   const writes = recordings.flatMap((recording) => recording.writes);
   const lastUse = new Map(writes.map(({ shape, writtenAt }) => [shape, writtenAt]));
   const oldestFirst = [...lastUse].sort(([, a], [, b]) => Date.parse(a) - Date.parse(b)).map(([shape]) => shape);
   const byShape = new Map<Shape, ScoredTable>();
   for (const shapes of groupBy(oldestFirst, ({ schema, table }) => JSON.stringify([schema, table])).values()) {
-    const table = new ScoredTable(byShape.size, shapes.at(-1) as Shape, shapes, rules);
+    const latest = shapes.at(-1) as Shape;
+    const table = new ScoredTable(byShape.size, latest, shapes, rules, withDrawnKeys.has(tableName(latest)));
     for (const shape of shapes) byShape.set(shape, table);
   }
   const tables = [...new Set(byShape.values())];

@@ -14,6 +14,7 @@ const BACK = { href: '../../../../index.html', label: 'All workflows and agents'
 const BADGES: Record<Outcome, readonly [Tone, string]> = {
   passed: ['good', 'Pass'],
   failed: ['bad', 'Fail'],
+  undecided: ['warn', 'Undecided'],
   crashed: ['bad', 'Crashed'],
   'timed-out': ['bad', 'Timed out'],
   broken: ['warn', 'Broken'],

@@ -1,0 +1,31 @@
+import { join } from 'node:path';
+import { agentTable, findingTable, gridTable, notesOn } from '../../eval/results/formats/figures.js';
+import type { Results } from '../../eval/results/results.js';
+import { counted } from '../../scoring/wording.js';
+import type { OutputOptions } from '../output.js';
+import { print } from '../output.js';
+import { layOut } from './layout.js';
+
+const EXIT_THRESHOLD_MISSED = 2;
+const EXIT_HARNESS_BROKEN = 3;
+
+export function conclude(results: Results, directory: string, options: OutputOptions): void {
+  print(options, results, () => resultsText(results, directory));
+  const { missedThresholds, hasThresholds, trials } = results;
+  const failed = trials.filter(({ outcome }) => outcome !== 'passed').length;
+  if (missedThresholds.length === 0 && !hasThresholds && failed > 0) {
+    const note = `${failed} of ${counted(trials.length, 'trial')} did not pass, but the exit code is 0: the suite sets no thresholds.`;
+    (options.json ? console.error : console.log)(note);
+  }
+  if (missedThresholds.length === 0) return;
+  const broken = missedThresholds.some(({ metric }) => metric === 'broken');
+  process.exitCode = broken ? EXIT_HARNESS_BROKEN : EXIT_THRESHOLD_MISSED;
+}
+
+function resultsText(results: Results, directory: string): string {
+  const { agents } = results;
+  const tables = [gridTable(agents, String), findingTable(agents), agentTable(agents)].filter(
+    ({ rows }) => rows.length > 0,
+  );
+  return layOut(tables, [...notesOn(results), `Report: ${join(directory, 'index.html')}`]);
+}
