@@ -79,6 +79,23 @@ test('an agent gets the prompt and labels its operations, but has no way into pr
   ]);
 });
 
+test("an agent's reply is the end of its standard output, without secrets", async () => {
+  const { evaluate, path } = await recorded({
+    agents: agents({
+      brief: 'echo thinking >&2; echo "Done, password=hunter22"',
+      endless: 'yes ü | head -c 3000000; echo Done',
+    }),
+  });
+  await evaluate();
+  const read = (file) => fs.readFileSync(path('run/trials/close', file), 'utf8');
+  expect(read('brief/1/answer.txt')).toMatch(/^Done, password=(?!hunter22).*\n$/);
+  expect(read('brief/1/output.txt')).toBe(`thinking\n${read('brief/1/answer.txt')}`);
+  expect(read('brief/1/report.html')).toContain('<pre>Done, password=');
+  expect(Buffer.byteLength(read('endless/1/answer.txt'))).toBeCloseTo(2 ** 20, -1);
+  expect(read('endless/1/answer.txt').slice(-7)).toBe('ü\nDone\n');
+  expect(Buffer.byteLength(read('endless/1/output.txt'))).toBe(3000005);
+});
+
 test('an agent that runs out of time is ended with its children, and scored on what it did', async () => {
   const { evaluate, path } = await recorded({
     timeout: 1,

@@ -9,14 +9,15 @@ import { directoryWith } from './files.js';
 
 const HOSTILE = '=1+1,"<b>&\u001b[31m';
 
-/** Stores a run from the overall scores of each agent's trials by workflow. 1 passes, and null is a broken harness. */
+/** Stores a run from the overall scores of each agent's trials by workflow. 1 passes, null is a broken harness, and 0.99 is undecided. */
 async function storeRun(scores, suite = {}) {
   const trials = Object.entries(scores).flatMap(([agent, workflows]) =>
     Object.entries(workflows).flatMap(([workflow, values]) =>
       values.map((value, index) => ({
         ...{ agent, workflow, trial: index + 1, session: 's', lane: 'default', seconds: 1, operations: 1, truth: 't' },
         ...{ overall: value ?? 0, struct: value ?? 0, content: value ?? 0, warnings: [], problem: null },
-        outcome: { 1: 'passed', null: 'broken' }[value] ?? 'failed',
+        outcome: { 1: 'passed', null: 'broken', 0.99: 'undecided' }[value] ?? 'failed',
+        idlePasses: workflow === 'idle',
         findings: value === 0 ? [{ kind: 'wrong-value', message: HOSTILE }] : [],
       })),
     ),
@@ -52,6 +53,22 @@ test('an agent is summed up over its workflows, broken trials included', async (
     passHatK: [0.75, expect.closeTo((1 + 1 / 6) / 2), 0.5, 0.5],
     findings: { 'wrong-value': 1 },
   });
+});
+
+test('an undecided trial counts as 0, apart from failures, and has a ceiling', async () => {
+  const scores = { a: { x: [1, 0.99] } };
+  const { results, path } = await storeRun(scores);
+  expect(results.agents[0]).toMatchObject({ outcomes: { undecided: 1, failed: 0 }, overall: { mean: 0.5 } });
+  expect(results.missedThresholds).toEqual([{ agent: 'a', metric: 'undecided', value: 0.5, threshold: 0 }]);
+  expect(fs.readFileSync(path('junit.xml'), 'utf8')).toMatch(/failures="0" errors="1".*<error type="undecided"/s);
+  expect(fs.readFileSync(path('index.html'), 'utf8')).toContain('1/2, 0.50, 1 undecided');
+  expect((await storeRun(scores, { thresholds: { undecided: 0.5 } })).results.missedThresholds).toEqual([]);
+});
+
+test('a workflow that an idle agent passes is marked', async () => {
+  const { results, path } = await storeRun({ a: { idle: [1], x: [1] } });
+  expect(results.agents[0].workflows.map(({ idlePasses }) => idlePasses)).toEqual([true, false]);
+  expect(fs.readFileSync(path('index.html'), 'utf8')).toContain('An agent that does nothing passes idle.');
 });
 
 test('repeating identical trials does not narrow the interval over workflows', async () => {

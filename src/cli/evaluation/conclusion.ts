@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { agentTable, findingTable, gridTable, notesOn } from '../../eval/results/formats/figures.js';
+import { isApart } from '../../eval/results/measures.js';
 import type { Results } from '../../eval/results/results.js';
 import { counted } from '../../scoring/wording.js';
 import type { OutputOptions } from '../output.js';
@@ -7,7 +8,7 @@ import { print } from '../output.js';
 import { layOut } from './layout.js';
 
 const EXIT_THRESHOLD_MISSED = 2;
-const EXIT_HARNESS_BROKEN = 3;
+const EXIT_NO_VERDICT = 3;
 
 export function conclude(results: Results, directory: string, options: OutputOptions): void {
   print(options, results, () => resultsText(results, directory));
@@ -18,8 +19,7 @@ export function conclude(results: Results, directory: string, options: OutputOpt
     (options.json ? console.error : console.log)(note);
   }
   if (missedThresholds.length === 0) return;
-  const broken = missedThresholds.some(({ metric }) => metric === 'broken');
-  process.exitCode = broken ? EXIT_HARNESS_BROKEN : EXIT_THRESHOLD_MISSED;
+  process.exitCode = missedThresholds.some(({ metric }) => isApart(metric)) ? EXIT_NO_VERDICT : EXIT_THRESHOLD_MISSED;
 }
 
 function resultsText(results: Results, directory: string): string {

@@ -1,6 +1,6 @@
 import { CowproxyError } from '../../errors.js';
 import { counted, listSome } from '../../scoring/wording.js';
-import { byMetric, type Metric, trialsBy, valuesOf } from './measures.js';
+import { APART, byMetric, type Metric, trialsBy, valuesOf } from './measures.js';
 import {
   RUN_VERSION,
   type RunManifest,
@@ -121,8 +121,9 @@ function caveats(run: string, own: Trials, other: Trials): string[] {
     const alone = [...trialsBy(own, key).keys()].filter((name) => !others.has(name));
     return alone.length > 0 ? [`Left out, as only ${run} has them: ${key}s ${alone.join(', ')}.`] : [];
   });
-  const broken = own.filter(({ outcome }) => outcome === 'broken').length;
-  return broken > 0
-    ? [...found, `The harness broke in ${counted(broken, 'trial')} of ${run}. A broken trial counts as 0.`]
-    : found;
+  const notes = APART.flatMap((apart) => {
+    const { length } = own.filter(({ outcome }) => outcome === apart);
+    return length > 0 ? [`${run} has ${counted(length, `${apart} trial`)}. Such a trial counts as 0.`] : [];
+  });
+  return [...found, ...notes];
 }

@@ -5,7 +5,7 @@ import type { Suite } from '../suite/suite.js';
 import { resultsCsv } from './formats/csv.js';
 import { resultsJunit } from './formats/junit.js';
 import { resultsPage } from './formats/results-page.js';
-import { METRICS, trialsBy } from './measures.js';
+import { APART, METRICS, trialsBy } from './measures.js';
 import type { Judged, MissedThreshold, Results } from './results.js';
 import { outputOf, RUN_VERSION, type RunManifest, resultsPath, type ScoredTrial } from './run-directory.js';
 import { type AgentSummary, summariseAgents } from './summary.js';
@@ -62,10 +62,10 @@ function missedThresholds(summary: AgentSummary, suite: Suite): MissedThreshold[
     return { agent, metric, value, threshold: thresholds[metric] ?? 0 };
   };
   const floors = METRICS.map((metric) => check(metric, summary[metric].mean));
-  const ceiling = check('broken', summary.outcomes.broken / summary.trials);
+  const ceilings = APART.map((outcome) => check(outcome, summary.outcomes[outcome] / summary.trials));
   return [
     ...floors.filter(({ value, threshold }) => value < threshold - ROUNDING),
-    ...(ceiling.value > ceiling.threshold + ROUNDING ? [ceiling] : []),
+    ...ceilings.filter(({ value, threshold }) => value > threshold + ROUNDING),
   ];
 }
 
@@ -78,8 +78,10 @@ function warningsOf(trials: readonly ScoredTrial[]): string[] {
     }
   }
   for (const [workflow, own] of trialsBy(ran, 'workflow')) {
+    const undecided = own.find(({ outcome }) => outcome === 'undecided');
     const [first] = own.flatMap((trial) => trial.warnings);
-    if (first) warnings.push(`Workflow "${workflow}" may need recording again. ${first}`);
+    if (undecided) warnings.push(`Workflow "${workflow}" has undecided trials: ${undecided.problem}`);
+    else if (first) warnings.push(`Workflow "${workflow}" may need recording again. ${first}`);
   }
   return warnings;
 }

@@ -1,10 +1,10 @@
-import type { Metric } from './measures.js';
+import type { Apart, Metric } from './measures.js';
 import type { Criteria, ScoredTrial, StoredResults } from './run-directory.js';
 import type { AgentSummary } from './summary.js';
 
 export interface MissedThreshold {
   readonly agent: string;
-  readonly metric: Metric | 'broken';
+  readonly metric: Metric | Apart;
   readonly value: number;
   readonly threshold: number;
 }

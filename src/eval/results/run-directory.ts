@@ -1,4 +1,4 @@
-// A run on disk. docs/guides/evaluation.md lists the files.
+// A run on disk. docs/guides/runs.md lists the files.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -113,6 +113,11 @@ export async function readPlan(run: string): Promise<RunManifest> {
 
 export async function readAttempt({ attempt }: TrialFiles): Promise<Attempt | undefined> {
   return existsSync(attempt) ? readJson(attempt, attemptSchema) : undefined;
+}
+
+/** The agent's final reply. A run of an earlier release has none. */
+export async function readAnswer({ answer }: TrialFiles): Promise<string | undefined> {
+  return existsSync(answer) ? readText(answer) : undefined;
 }
 
 export async function readResults(run: string): Promise<StoredResults> {

@@ -1,4 +1,4 @@
-import { byMetric, findingKinds, type Metric, trialsBy, valuesOf } from './measures.js';
+import { byMetric, findingKinds, isApart, type Metric, trialsBy, valuesOf } from './measures.js';
 import type { Outcome, ScoredTrial } from './run-directory.js';
 import { type Estimate, estimateMean, estimateRate, meanOfSample, passAll, passAny } from './statistics.js';
 
@@ -10,12 +10,14 @@ export interface Summary extends Estimates {
   /** For k from 1 to the number of trials of each workflow. */
   readonly passAtK: readonly number[];
   readonly passHatK: readonly number[];
-  /** How many trials have each kind of finding. */
+  /** How many trials have each kind of finding, of those that were neither undecided nor broken. */
   readonly findings: Readonly<Record<string, number>>;
 }
 
 export interface WorkflowSummary extends Summary {
   readonly workflow: string;
+  /** An agent that does nothing would pass it. */
+  readonly idlePasses: boolean;
 }
 
 export interface AgentSummary extends Summary {
@@ -27,7 +29,11 @@ export function summariseAgents(trials: readonly ScoredTrial[]): AgentSummary[] 
   return [...trialsBy(trials, 'agent')].map(([agent, own]) => ({
     agent,
     ...summarise(own),
-    workflows: [...trialsBy(own, 'workflow')].map(([workflow, cell]) => ({ workflow, ...summarise(cell) })),
+    workflows: [...trialsBy(own, 'workflow')].map(([workflow, cell]) => ({
+      workflow,
+      idlePasses: trials.some((trial) => trial.workflow === workflow && trial.idlePasses),
+      ...summarise(cell),
+    })),
   }));
 }
 
@@ -40,7 +46,8 @@ function summarise(trials: readonly ScoredTrial[]): Summary {
       meanOfSample(cells.map((cell) => chance(cell.length, count(cell, 'passed'), index + 1))),
     );
   const findings: Record<string, number> = {};
-  for (const kind of trials.flatMap(findingKinds)) findings[kind] = (findings[kind] ?? 0) + 1;
+  const decided = trials.filter(({ outcome }) => !isApart(outcome));
+  for (const kind of decided.flatMap(findingKinds)) findings[kind] = (findings[kind] ?? 0) + 1;
   return {
     trials: trials.length,
     outcomes: {

@@ -1,6 +1,4 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { saveFile, saveJson } from '../../files/text.js';
 import { explainDatabaseError } from '../../postgres/index.js';
 import { formatRecording, type Recording } from '../../scoring/index.js';
@@ -9,6 +7,7 @@ import { Secrets } from '../../scoring/privacy/secrets.js';
 import type { Attempt, TrialFiles } from '../results/run-directory.js';
 import type { Agent } from '../suite/agents.js';
 import type { Workflow } from '../suite/suite.js';
+import { openAgentOutput } from './agent-output.js';
 import type { Harness, SessionRun } from './harness.js';
 import { runLabelling } from './label-server.js';
 import type { Exit } from './shell.js';
@@ -32,7 +31,7 @@ export async function attemptTrial(
 ): Promise<Attempt> {
   await rm(files.directory, { recursive: true, force: true });
   await mkdir(files.directory, { recursive: true });
-  const log = await open(files.log, 'a');
+  const output = await openAgentOutput(files);
   const session = harness.sessionName(workflow.name, agent.name, number);
   const env = { ...agent.env, COW_AGENT: agent.name, COW_TRIAL: String(number) };
   const { rules } = workflow.scoring;
@@ -40,10 +39,11 @@ export async function attemptTrial(
   let seconds = 0;
   let ending: Pick<Attempt, 'ending' | 'problem'>;
   try {
-    const take = { ...place, workflow, session, start, env, output: log.fd };
+    const take = { ...place, workflow, session, start, env, output: output.log };
     const { result, recording } = await harness.perform(take, async (shell, label) => {
       const started = performance.now();
-      const exit = await runLabelling(agent.command, shell, label);
+      const exit = await runLabelling(agent.command, { ...shell, output: [output.answer, output.log] }, label);
+      output.flush();
       seconds = Math.round(performance.now() - started) / 1000;
       return exit;
     });
@@ -55,28 +55,12 @@ export async function attemptTrial(
     if (!failure) throw error;
     ending = { ending: 'broken', problem: `${failure.message}. ${failure.remedy}` };
   } finally {
-    await log.close();
-    await concealFile(files.log, secrets);
+    await output.close(secrets);
   }
   const attempt = { session, lane: place.lane.name, seconds, ...ending };
   // Written last: its presence is what marks the trial as done.
   await saveJson(files.attempt, attempt);
   return attempt;
-}
-
-/** An agent prints what the app told it. */
-async function concealFile(path: string, secrets: Secrets): Promise<void> {
-  async function* concealLines(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-    let unfinished = '';
-    for await (const chunk of chunks) {
-      const end = chunk.lastIndexOf('\n') + 1;
-      if (end > 0) yield secrets.concealText(unfinished + chunk.slice(0, end));
-      unfinished = end > 0 ? chunk.slice(end) : unfinished + chunk;
-    }
-    yield secrets.concealText(unfinished);
-  }
-  await pipeline(createReadStream(path, 'utf8'), concealLines, createWriteStream(`${path}.part`));
-  await rename(`${path}.part`, path);
 }
 
 function endingOf({ status, timedOut, description }: Exit): Pick<Attempt, 'ending' | 'problem'> {

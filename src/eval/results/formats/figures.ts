@@ -2,8 +2,9 @@
 
 import { append } from '../../../collections.js';
 import { figure, signed } from '../../../report/phrases.js';
+import { listSome } from '../../../scoring/wording.js';
 import type { AgentComparison, Changes, WorkflowChange } from '../comparison.js';
-import { findingKinds, METRICS } from '../measures.js';
+import { APART, findingKinds, isApart, METRICS } from '../measures.js';
 import type { MissedThreshold, Results } from '../results.js';
 import type { ScoredTrial } from '../run-directory.js';
 import type { Estimate } from '../statistics.js';
@@ -30,24 +31,30 @@ export function explain(trial: ScoredTrial): string {
 }
 
 /** What a reader must know before trusting the figures. */
-export function notesOn({ warnings, missedThresholds }: Results): string[] {
-  return [...warnings, ...missedThresholds.map(describeMiss)];
+export function notesOn({ warnings, missedThresholds, trials }: Results): string[] {
+  const idle = [...new Set(trials.filter(({ idlePasses }) => idlePasses).map(({ workflow }) => workflow))];
+  return [
+    ...warnings,
+    ...(idle.length > 0 ? [`An agent that does nothing passes ${listSome(idle, 10)}.`] : []),
+    ...missedThresholds.map(describeMiss),
+  ];
 }
 
 function describeMiss({ agent, metric, value, threshold }: MissedThreshold): string {
-  const side = metric === 'broken' ? 'above' : 'below';
+  const side = isApart(metric) ? 'above' : 'below';
   return `Agent "${agent}": ${metric} is ${Number(value.toFixed(4))}, ${side} the threshold of ${threshold}.`;
 }
 
 export function agentTable(agents: readonly AgentSummary[]): FigureTable {
   const k = agents[0]?.passAtK.length ?? 1;
   const ofAllTrials = <T>(cells: T[]): T[] => (k > 1 ? cells : []);
+  const apart = APART.filter((outcome) => outcome === 'broken' || agents.some(({ outcomes }) => outcomes[outcome] > 0));
   return {
-    head: ['agent', 'passed', 'broken', ...METRICS, ...ofAllTrials([`pass@${k}`, `pass^${k}`])],
+    head: ['agent', 'passed', ...apart, ...METRICS, ...ofAllTrials([`pass@${k}`, `pass^${k}`])],
     rows: agents.map((summary) => [
       summary.agent,
       `${summary.outcomes.passed}/${summary.trials}`,
-      String(summary.outcomes.broken),
+      ...apart.map((outcome) => String(summary.outcomes[outcome])),
       ...METRICS.map((metric) => withInterval(summary[metric])),
       ...ofAllTrials([...summary.passAtK.slice(-1), ...summary.passHatK.slice(-1)].map(figure)),
     ]),
@@ -62,9 +69,12 @@ export function gridTable<Cell>(
   const rows = new Map<string, Cell[]>();
   for (const { agent, workflows } of agents) {
     for (const summary of workflows) {
-      const { workflow, outcomes, trials, overall } = summary;
-      const text = `${outcomes.passed}/${trials}, ${figure(overall.mean)}${outcomes.broken > 0 ? `, ${outcomes.broken} broken` : ''}`;
-      append(rows, workflow, render(text, summary, agent));
+      const { workflow, idlePasses, outcomes, trials, overall } = summary;
+      const apart = APART.filter((outcome) => outcomes[outcome] > 0).map(
+        (outcome) => `${outcomes[outcome]} ${outcome}`,
+      );
+      const text = [`${outcomes.passed}/${trials}`, figure(overall.mean), ...apart].join(', ');
+      append(rows, idlePasses ? `${workflow} (idle passes)` : workflow, render(text, summary, agent));
     }
   }
   return {

@@ -1,10 +1,10 @@
 import { sum } from '../../../collections.js';
-import { trialsBy } from '../measures.js';
+import { isApart, trialsBy } from '../measures.js';
 import type { Results } from '../results.js';
 import { outputOf, type ScoredTrial } from '../run-directory.js';
 import { explain } from './figures.js';
 
-/** A suite for each agent and a case for each trial. A failed agent is a failure, and a broken harness an error. */
+/** A suite for each agent and a case for each trial. A failed agent is a failure, and an undecided or broken trial an error. */
 export function resultsJunit({ run, trials }: Results): string {
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
@@ -19,7 +19,7 @@ export function resultsJunit({ run, trials }: Results): string {
 }
 
 function totals(trials: readonly ScoredTrial[]): string {
-  const errors = trials.filter(({ outcome }) => outcome === 'broken').length;
+  const errors = trials.filter(({ outcome }) => isApart(outcome)).length;
   const failures = trials.filter(({ outcome }) => outcome !== 'passed').length - errors;
   const seconds = sum(trials.map((trial) => trial.seconds));
   return `tests="${trials.length}" failures="${failures}" errors="${errors}" time="${seconds.toFixed(3)}"`;
@@ -31,7 +31,7 @@ function testCase(trial: ScoredTrial): string {
   const start = `    <testcase classname="${escapeXml(agent)}" name="${escapeXml(name)}" time="${seconds}"`;
   const output = `<system-out>${escapeXml(`The agent's output is in ${outputOf(trial)}`)}</system-out>`;
   if (outcome === 'passed') return `${start}>${output}</testcase>`;
-  const tag = outcome === 'broken' ? 'error' : 'failure';
+  const tag = isApart(outcome) ? 'error' : 'failure';
   const details = escapeXml(trial.findings.map(({ kind, message }) => `${kind}: ${message}`).join('\n'));
   return `${start}><${tag} type="${outcome}" message="${escapeXml(explain(trial))}">${details}</${tag}>${output}</testcase>`;
 }

@@ -2,7 +2,7 @@ import { type Html, html } from '../../../report/html.js';
 import { page, type Tone } from '../../../report/page.js';
 import { figure } from '../../../report/phrases.js';
 import { digest } from '../../suite/file-names.js';
-import { trialsBy } from '../measures.js';
+import { isApart, trialsBy } from '../measures.js';
 import type { Results } from '../results.js';
 import { type RunManifest, type ScoredTrial, trialFiles } from '../run-directory.js';
 import type { WorkflowSummary } from '../summary.js';
@@ -33,7 +33,7 @@ export function resultsPage(results: Results, plan: RunManifest): string {
     ${notices(notesOn(results))}
     <h2>Agents</h2>
     ${figuresTable(agentTable(agents))}
-    <p class="muted">${INTERVAL_NOTE} A trial whose harness broke counts as 0.</p>
+    <p class="muted">${INTERVAL_NOTE} An undecided or broken trial counts as 0.</p>
     ${findings.rows.length > 0 ? html`<h2>Findings</h2>${figuresTable(findings)}` : ''}
     <h2>Workflows</h2>
     ${figuresTable(gridTable(agents, gridCell))}
@@ -51,8 +51,8 @@ function gridCell(text: string, summary: WorkflowSummary, agent: string): Html {
   return html`<a class="cell ${toneOf(summary)}" href="#${anchor(summary.workflow, agent)}">${text}</a>`;
 }
 
-function toneOf({ outcomes: { passed, broken }, trials }: WorkflowSummary): Tone {
-  if (broken > 0) return 'plain';
+function toneOf({ outcomes: { passed, undecided, broken }, trials }: WorkflowSummary): Tone {
+  if (undecided + broken > 0) return 'plain';
   if (passed === trials) return 'good';
   return passed > 0 ? 'warn' : 'bad';
 }
@@ -64,7 +64,7 @@ function trialList(agent: string, { workflow, overall }: WorkflowSummary, trials
 
 function trialItem({ workflow, agent, trial, outcome, overall, seconds, problem, findings }: ScoredTrial): Html {
   const files = trialFiles('.', workflow, agent, trial);
-  const verdict = html`<a href="${files.page}">${outcome}${outcome !== 'broken' && `, ${figure(overall)}`}</a>`;
+  const verdict = html`<a href="${files.page}">${outcome}${!isApart(outcome) && `, ${figure(overall)}`}</a>`;
   const reason = problem ?? (outcome === 'passed' ? '' : (findings[0]?.message ?? ''));
   return html`<li>${verdict} (${seconds.toFixed(1)} s, <a href="${files.log}">output</a>) ${reason}</li>`;
 }
