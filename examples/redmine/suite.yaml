@@ -2,7 +2,6 @@
 version: 1
 timeout: 120
 settle: { quiet: 0 } # Redmine has written everything by the time it answers.
-rules: rules.yaml
 
 probe: curl --silent --show-error --fail --output /dev/null "$REDMINE_URL/login"
 

@@ -1,28 +1,51 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../../errors.js';
 import type { Database } from '../../postgres/index.js';
+import type { Recording } from '../../scoring/index.js';
 import { readJournalMark } from '../../store/index.js';
 import type { Suite } from '../suite/suite.js';
+import { runShell, type ShellOptions } from './shell.js';
 
-/** Waits until the session has gone `quiet` seconds without a committed write. */
+/** Waits until the app's job queue is empty and the session has gone `quiet` seconds without a committed write. */
 export async function awaitSettled(
   db: Database,
   session: string,
-  { quiet, limit }: Suite['settle'],
-  signal: AbortSignal,
+  { command, quiet, limit }: Suite['settle'],
+  shell: ShellOptions,
 ): Promise<void> {
-  if (quiet === 0) return;
   const deadline = performance.now() + limit * 1000;
-  let mark = await readJournalMark(db, session);
   do {
-    const earlier = mark;
-    await sleep(quiet * 1000, undefined, { signal });
-    mark = await readJournalMark(db, session);
-    if (mark === earlier) return;
+    // In every round, since a write may have queued another job.
+    if (command !== undefined) await awaitQueue(command, limit, { ...shell, timeout: secondsUntil(deadline) });
+    if (quiet === 0) return;
+    const mark = await readJournalMark(db, session);
+    await sleep(quiet * 1000, undefined, { signal: shell.signal });
+    if (mark === (await readJournalMark(db, session))) return;
   } while (performance.now() < deadline);
   throw new CowproxyError(
     'unavailable',
     `the app was still writing after ${limit} s`,
     'Raise settle.limit. If the app never stops, lower settle.quiet and ignore the tables that it keeps writing.',
   );
+}
+
+const secondsUntil = (deadline: number): number => Math.max(0, deadline - performance.now()) / 1000;
+
+async function awaitQueue(command: string, limit: number, shell: ShellOptions): Promise<void> {
+  const { status, timedOut, description } = await runShell(command, shell);
+  if (status === 0) return;
+  if (!timedOut) throw new CowproxyError('unavailable', `the settle command ${description}`, 'Its output says why.');
+  const remedy = "Raise settle.limit, and check that the app's job worker is running.";
+  throw new CowproxyError('unavailable', `the settle command did not return within ${limit} s`, remedy);
+}
+
+/** By the clock that stamps the writes, which need not agree with this machine's. */
+export async function databaseTime(db: Database): Promise<number> {
+  const { rows } = await db.query<{ now: string }>('SELECT cow.iso_time(clock_timestamp()) AS now');
+  return Date.parse(rows[0]?.now ?? '');
+}
+
+/** The seconds from `time` to the last write after it, or 0. */
+export function secondsWritingAfter(time: number, { writes }: Recording): number {
+  return writes.reduce((latest, { writtenAt }) => Math.max(latest, Date.parse(writtenAt) - time), 0) / 1000;
 }

@@ -3,19 +3,34 @@ import { command, env, named, seconds, type Variables } from './fields.js';
 
 const probe = command.describe('A command that only reads through the app, to prove that the app is on the lane');
 
+/** An entry with several spellings. Its error is that of the spelling which was meant. */
+const oneOf = <const Options extends readonly z.ZodType[]>(expected: string, options: Options) =>
+  z.union(options, {
+    error({ errors }) {
+      const isOtherKind = ({ code, path }: z.core.$ZodIssue): boolean => code === 'invalid_type' && path.length === 0;
+      const [issue] = errors.find((issues) => !issues.some(isOtherKind)) ?? [];
+      return issue ? [...issue.path, issue.message].join(': ') : `expected ${expected}`;
+    },
+  });
+
+const settle = z
+  .strictObject({
+    command: command.describe("A command that returns once the app's job queue is empty").optional(),
+    quiet: seconds.describe('Seconds without a write after which the app counts as settled').default(0.5),
+    limit: seconds.describe('Seconds after which an app that still writes breaks the trial').default(30),
+  })
+  .refine(({ quiet, limit }) => quiet <= limit, 'quiet must not be longer than limit');
+
 /** The suite's entries that say how to reach the app. */
 export const appSettings = {
   lanes: named(z.strictObject({ env: env.optional(), probe: probe.optional() }).nullable())
     .describe('One trial runs on each lane at a time; only the lane "default" unless set')
     .optional(),
   probe: probe.optional(),
-  settle: z
-    .strictObject({
-      quiet: seconds.describe('Seconds without a write after which the app counts as settled').default(0.5),
-      limit: seconds.describe('Seconds after which an app that still writes breaks the trial').default(30),
-    })
-    .refine(({ quiet, limit }) => quiet <= limit, 'quiet must not be longer than limit')
-    .prefault({}),
+  settle: oneOf('a command, or entries such as "quiet"', [
+    command.transform((text) => settle.parse({ command: text })),
+    settle,
+  ]).prefault({}),
   hooks: z
     .strictObject({
       before: command.describe('Runs before each trial, such as to empty caches. Its writes are not scored'),
