@@ -1,6 +1,7 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { listLanes, setLane } from '../store/index.js';
+import { listLanes } from '../store/index.js';
+import { moveLane } from '../store/lane-locks.js';
 import type { ApiContext } from './context.js';
 import { failures, lane, named } from './schemas.js';
 
@@ -20,6 +21,6 @@ export const laneRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db })
         response: { 200: lane, ...failures },
       },
     },
-    ({ params, body }) => setLane(db, params.name, body),
+    ({ params, body }) => moveLane(db, params.name, body),
   );
 };

@@ -1,9 +1,7 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import type { ApiContext } from './context.js';
-import { failures, named, session } from './schemas.js';
-
-const MAX_FILE_BYTES = 64 * 2 ** 20;
+import { failures, MAX_FILE_BYTES, named, session } from './schemas.js';
 
 export const recordingRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { threads }) => {
   // A session file is parsed in a scoring thread, so here it stays text.

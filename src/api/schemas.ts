@@ -23,6 +23,23 @@ export const failures = { '4xx': failure, '5xx': failure };
 
 export const named = z.object({ name: z.string() });
 
+export const MAX_FILE_BYTES = 64 * 2 ** 20;
+
+export const sentFile = z
+  .strictObject({ name: z.string().describe('What errors and reports call it.'), text: z.string() })
+  .meta({ id: 'File' });
+
+export const learnedFiles = z.array(sentFile).max(20).describe('What "cowproxy record" has learned.').optional();
+
+const seconds = z.number().min(0).max(3600);
+
+export const settle = z
+  .strictObject({
+    quiet: seconds.describe('Seconds without a write after which the app counts as settled.').default(0.5),
+    limit: seconds.describe('Seconds after which an app that still writes is an error.').default(30),
+  })
+  .refine(({ quiet, limit }) => quiet <= limit, 'quiet must not be longer than limit');
+
 export const comparison = z.object({
   truth: z
     .union([z.string(), z.array(z.string()).max(20)])

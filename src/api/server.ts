@@ -12,6 +12,7 @@ import { checkAccess, isLoopback } from './access.js';
 import type { ApiContext } from './context.js';
 import { failureSender, sendNotFound } from './failures.js';
 import { laneRoutes } from './lanes.js';
+import { leaseRoutes } from './leases/routes.js';
 import { pageRoutes } from './pages.js';
 import { probeRoutes } from './probes.js';
 import { promotionRoutes, undoRoutes } from './promotion.js';
@@ -103,7 +104,8 @@ async function buildApp(context: ApiContext, options: ApiOptions): Promise<Fasti
   app.get('/openapi.json', { schema: { summary: 'This description' } }, async () => app.swagger());
   await app.register(probeRoutes, { ...context, protectMetrics: options.protectMetrics ?? false });
   const always = [sessionRoutes, scoreRoutes, recordingRoutes, undoRoutes, laneRoutes, pageRoutes];
-  for (const routes of options.allowPromote ? [...always, promotionRoutes] : always)
-    await app.register(routes, context);
+  const shared = { ...context, logger: options.logger, apiToken: options.apiToken };
+  for (const routes of options.allowPromote ? [...always, promotionRoutes] : always) await app.register(routes, shared);
+  await app.register(leaseRoutes, shared);
   return app;
 }

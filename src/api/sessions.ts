@@ -10,8 +10,9 @@ import {
   sealSession,
   showSession,
 } from '../store/index.js';
+import { awaitQuiet } from '../store/settle.js';
 import type { ApiContext } from './context.js';
-import { failures, named, operation, session } from './schemas.js';
+import { failures, named, operation, session, settle } from './schemas.js';
 
 const newSession = z.strictObject({
   name: z.string(),
@@ -75,6 +76,27 @@ export const sessionRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db
     '/v1/sessions/:name/seal',
     { schema: { summary: 'Seal a session, so that it takes no more writes', params: named, response: found } },
     ({ params }) => sealSession(db, params.name),
+  );
+
+  app.post(
+    '/v1/sessions/:name/settle',
+    {
+      schema: {
+        summary: "Wait for the app's background writes in a session",
+        params: named,
+        body: settle.nullish(),
+        response: found,
+      },
+    },
+    async ({ params, body }, reply) => {
+      const gone = new AbortController();
+      reply.raw.on('close', () => gone.abort());
+      await showSession(db, params.name);
+      await awaitQuiet(db, params.name, body ?? settle.parse({}), gone.signal).catch((error: unknown) => {
+        if (!gone.signal.aborted) throw error;
+      });
+      return showSession(db, params.name);
+    },
   );
 
   app.post(

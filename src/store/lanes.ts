@@ -30,6 +30,13 @@ export async function listLanes(db: Queryable): Promise<Lane[]> {
   return rows;
 }
 
+/** A lane that has never been used will point at a session of its own name. */
+export async function findLaneSession(db: Queryable, name: string): Promise<string> {
+  requireName('lane', name);
+  const { rows } = await db.query('SELECT session_name FROM cow.lanes WHERE name = $1', [name]);
+  return rows[0]?.session_name ?? name;
+}
+
 /** Creates the lane and the session if needed. Once this has returned, every new transaction on every proxy follows. */
 export async function setLane(db: Database, name: string, { session, operation = null }: LaneTarget): Promise<Lane> {
   requireName('lane', name);

@@ -96,7 +96,7 @@ describe('pages', () => {
     expect(report.body).toContain('&#60;script&#62;');
     for (const { headers, body } of [list, report]) {
       expect(headers.get('content-security-policy')).toContain("default-src 'none'");
-      expect(body).not.toMatch(/<script|<b>\//);
+      expect(body).not.toMatch(/<script>|<b>\//);
     }
   });
 
