@@ -34,9 +34,17 @@ export function createClient(url: string, config: pg.ClientConfig = {}): Protect
   return new ProtectedClient({ ...connectionConfig(url), ...config }).on('error', ignore);
 }
 
+const poolUrls = new WeakMap<Database, string>();
+
+/** The URL that the pool was created with. */
+export function urlOf(db: Database): string {
+  return poolUrls.get(db) as string;
+}
+
 /** Connects on first use. */
 export function createPool(url: string, size = 5): Database {
   const pool = new pg.Pool({ ...connectionConfig(url), max: size, Client: ProtectedClient });
+  poolUrls.set(pool, url);
   return pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
 }
 

@@ -1,4 +1,4 @@
-export { connect, createClient, createPool, type Database, type Queryable, withClient } from './connection.js';
+export { connect, createClient, createPool, type Database, type Queryable, urlOf, withClient } from './connection.js';
 export { explainDatabaseError } from './failures.js';
 export { type Protection, readProtection } from './protection.js';
 export { readSql, readSqlFolder } from './sql-files.js';

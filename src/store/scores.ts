@@ -2,6 +2,8 @@ import type { Queryable } from '../postgres/index.js';
 
 /** The figures of a score, without its diff. */
 export interface ScoreSummary {
+  /** Why there is no verdict: the truth is stale. */
+  readonly undecided?: string | undefined;
   readonly struct: number;
   readonly content: number;
   readonly overall: number;
