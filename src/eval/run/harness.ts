@@ -36,6 +36,8 @@ export interface SessionRun {
   /** The descriptor for what commands print. */
   readonly output: number;
   readonly keep: boolean;
+  /** The recording is to hold the titles of the rows that it refers to. */
+  readonly withTitles?: boolean | undefined;
   /** Looks at the sealed session, before it is discarded. */
   readonly examine?: ((session: string) => Promise<void>) | undefined;
   /** Seconds for which the lane stays in the session after `act`, before the app is given time to settle. */
@@ -68,9 +70,9 @@ export class Harness {
   private offstageSessions = 0;
 
   private constructor(
-    private readonly db: Database,
-    private readonly suite: Suite,
-    private readonly signal: AbortSignal,
+    readonly db: Database,
+    readonly suite: Suite,
+    readonly signal: AbortSignal,
   ) {}
 
   /** Has the suite's lanes to itself while `work` runs. */
