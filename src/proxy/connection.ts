@@ -56,6 +56,8 @@ interface Link {
 }
 
 export interface Owner {
+  /** The lane to which the port that the client came to pins it. */
+  readonly lane?: string;
   /** Whether there is room for this connection, now that it has turned out not to be a cancel request. */
   claimSlot(connection: Connection): boolean;
   releaseSlot(connection: Connection): void;
@@ -159,7 +161,7 @@ export class Connection {
     if (context.options.tls?.required && !(negotiation.socket instanceof TLSSocket)) {
       throw new Fatal('28000', 'cowproxy accepts only TLS connections', 'Connect with sslmode=require.');
     }
-    const admission = admit(opening, context);
+    const admission = admit(opening, context, this.owner.lane);
     if (!this.owner.claimSlot(this)) {
       const hint = `Close some connections, or raise cowproxy's --max-connections from ${context.limits.connections}.`;
       throw new Fatal('53300', 'sorry, too many clients already', hint);

@@ -1,6 +1,7 @@
 export { startProxy } from './listener.js';
 export type {
   BusyConnection,
+  LanePort,
   Limits,
   OperationPiece,
   ProxyObserver,

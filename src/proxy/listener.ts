@@ -5,7 +5,13 @@ import { CowproxyError } from '../errors.js';
 import { loadParser } from '../rewrite/index.js';
 import { Connection, type Owner } from './connection.js';
 import type { ProxyContext } from './context.js';
-import { type BusyConnection, type ProxyOptions, type RunningProxy, withDefaultLimits } from './options.js';
+import {
+  type BusyConnection,
+  type LanePort,
+  type ProxyOptions,
+  type RunningProxy,
+  withDefaultLimits,
+} from './options.js';
 import { ParserThreads } from './statements/parser-threads.js';
 import { SourceCache } from './statements/source.js';
 import { WrittenTables } from './statements/written-tables.js';
@@ -43,11 +49,43 @@ class Listener implements RunningProxy, Owner {
   private onEmpty: (() => void) | undefined;
 
   constructor(private readonly context: ProxyContext) {
+    this.server = this.createServer(this);
+  }
+
+  private createServer(owner: Owner): net.Server {
+    const { context } = this;
     // A client may send its last statements and close its half without waiting for the answers.
-    this.server = net.createServer({ ...KEEPALIVE, allowHalfOpen: true }, (socket) => {
+    return net.createServer({ ...KEEPALIVE, allowHalfOpen: true }, (socket) => {
       if (this.open.size >= context.limits.connections + SPARE_SOCKETS) socket.destroy();
-      else this.open.add(new Connection(ignoringErrors(socket), context, this));
+      else this.open.add(new Connection(ignoringErrors(socket), context, owner));
     });
+  }
+
+  async openLanePort(lane: string): Promise<LanePort> {
+    const clients = new Set<Connection>();
+    let leftAt = Number.NEGATIVE_INFINITY;
+    const server = this.createServer({
+      lane,
+      claimSlot: (connection) => {
+        clients.add(connection);
+        return this.claimSlot(connection);
+      },
+      releaseSlot: (connection) => this.releaseSlot(connection),
+      closed: (connection) => {
+        if (clients.delete(connection) && connection.lane !== undefined) leftAt = performance.now();
+        this.closed(connection);
+      },
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    server.on('error', (error) => this.context.options.logger.error({ err: error }, 'cannot accept a connection'));
+    return {
+      port: (server.address() as net.AddressInfo).port,
+      wasUsedSince: (time) => leftAt >= time || [...clients].some((client) => client.lane !== undefined),
+      close() {
+        server.close();
+        for (const client of clients) client.fail(SHUTTING_DOWN);
+      },
+    };
   }
 
   get connections(): number {

@@ -152,7 +152,19 @@ export interface ProxyOptions {
   readonly logger: Logger;
 }
 
+/** A port of its own for one lane, for a client whose driver cannot be trusted to name the lane. */
+export interface LanePort {
+  /** On 127.0.0.1. */
+  readonly port: number;
+  /** Whether a client has been logged in here at any time since this one, by `performance.now()`. */
+  wasUsedSince(time: number): boolean;
+  /** Also cuts its connections. */
+  close(): void;
+}
+
 export interface RunningProxy {
+  /** Every connection to the new port is pinned to the lane. */
+  openLanePort(lane: string): Promise<LanePort>;
   readonly address: { readonly host: string; readonly port: number };
   /** Open client connections, bound or not. */
   readonly connections: number;

@@ -24,7 +24,7 @@ export interface SidecarOptions
   readonly metricSessions?: number | undefined;
 }
 
-export interface Sidecar extends Closable {
+export interface Sidecar extends Closable, Pick<RunningProxy, 'openLanePort'> {
   /** Where the proxy listens. */
   readonly address: Address;
   /** The HTTP API, with no trailing slash. */
@@ -70,7 +70,7 @@ export function startSidecar(options: SidecarOptions): Promise<Sidecar> {
       phase = 'draining';
       await proxy.close();
     });
-    return { address: proxy.address, httpUrl: api.url };
+    return { address: proxy.address, httpUrl: api.url, openLanePort: proxy.openLanePort.bind(proxy) };
   });
 }
 

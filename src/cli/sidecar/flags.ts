@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { DEFAULT_LIMITS, type Unbound } from '../../proxy/options.js';
+import { DEFAULT_LIMITS, type Limits, type Unbound } from '../../proxy/options.js';
 import { DEFAULT_METRIC_SESSIONS, DEFAULT_SESSION_TTL_MILLISECONDS } from '../../sidecar/defaults.js';
 import { type UpstreamOptions, upstreamOption } from '../upstream.js';
 import {
@@ -12,7 +12,7 @@ import {
   parseTimeout,
 } from '../values.js';
 
-export const MEBIBYTE = 2 ** 20;
+const MEBIBYTE = 2 ** 20;
 
 export interface WorkerFlags extends UpstreamOptions {
   readonly rules?: string;
@@ -47,6 +47,22 @@ export interface ServeFlags extends WorkerFlags {
   readonly statementTimeout: number;
   readonly idleTransactionTimeout: number;
   readonly drainTimeout: number;
+}
+
+export function limitsOf(flags: ServeFlags): Partial<Limits> {
+  return {
+    connections: flags.maxConnections,
+    connectionShare: flags.connectionShare,
+    sequenceShare: flags.sequenceShare,
+    sessionQuotaBytes: flags.sessionQuotaMib * MEBIBYTE,
+    totalQuotaBytes: flags.totalQuotaMib * MEBIBYTE,
+    messageBytes: flags.maxMessageMib * MEBIBYTE,
+    sqlBytes: flags.maxSqlMib * MEBIBYTE,
+    startupMilliseconds: flags.startupTimeout,
+    statementMilliseconds: flags.statementTimeout,
+    idleTransactionMilliseconds: flags.idleTransactionTimeout,
+    drainMilliseconds: flags.drainTimeout,
+  };
 }
 
 /** A flag that its COW_* variable can also set. */

@@ -10,28 +10,11 @@ import {
 } from '../../sidecar/index.js';
 import { stopSignal } from '../signals.js';
 import { upstreamUrl } from '../upstream.js';
-import { MEBIBYTE, type ServeFlags, type WorkerFlags } from './flags.js';
+import { limitsOf, type ServeFlags, type WorkerFlags } from './flags.js';
 
 export async function serve(flags: ServeFlags): Promise<void> {
   const scoring = scoringOptions(flags);
-  const sidecar = await startSidecar({
-    ...flags,
-    ...scoring,
-    tls: await readTls(flags),
-    limits: {
-      connections: flags.maxConnections,
-      connectionShare: flags.connectionShare,
-      sequenceShare: flags.sequenceShare,
-      sessionQuotaBytes: flags.sessionQuotaMib * MEBIBYTE,
-      totalQuotaBytes: flags.totalQuotaMib * MEBIBYTE,
-      messageBytes: flags.maxMessageMib * MEBIBYTE,
-      sqlBytes: flags.maxSqlMib * MEBIBYTE,
-      startupMilliseconds: flags.startupTimeout,
-      statementMilliseconds: flags.statementTimeout,
-      idleTransactionMilliseconds: flags.idleTransactionTimeout,
-      drainMilliseconds: flags.drainTimeout,
-    },
-  });
+  const sidecar = await startSidecar({ ...flags, ...scoring, tls: await readTls(flags), limits: limitsOf(flags) });
   scoring.logger.info({ listen: sidecar.address, http: sidecar.httpUrl, unbound: flags.unbound }, 'ready');
   await runUntilStopped(sidecar, scoring.logger);
 }

@@ -1,4 +1,10 @@
-import { BUDGET_SETTINGS, CONFINED_SETTING, LABELLING_SETTING, TOKEN_SETTING } from '../../contract/settings.js';
+import {
+  BUDGET_SETTINGS,
+  CONFINED_SETTING,
+  LABELLING_SETTING,
+  LANE_SETTING,
+  TOKEN_SETTING,
+} from '../../contract/settings.js';
 import type { Raw } from '../../wire/body.js';
 import { UTF8 } from '../../wire/encoding.js';
 import { type Parameter, type StartupMessage, startupMessage } from '../../wire/startup.js';
@@ -27,12 +33,13 @@ export interface Admission {
 }
 
 /** Checks a StartupMessage and finds its pin. It touches no database: the client is not yet authenticated. */
-export function admit(message: StartupMessage, { options, upstream, limits }: ProxyContext): Admission {
+export function admit(message: StartupMessage, { options, upstream, limits }: ProxyContext, lane?: string): Admission {
   checkVersion(message.version);
   checkDatabase(new Map(message.parameters), upstream.database);
 
   const namers = namingSettings(options);
   const { kept, taken } = takeSettings(message.parameters, [...INTERNAL_SETTINGS, ...namers]);
+  if (lane !== undefined) taken.set(LANE_SETTING, Buffer.from(lane).toString('latin1'));
   const pin = pinOf(namers, taken);
   const isExtension = ([name]: Parameter) => name.startsWith('_pq_.');
   const parameters: Parameter[] = [
