@@ -131,7 +131,7 @@ export function unfinished(run: string): CowproxyError {
   return new CowproxyError('conflict', `the run in ${run} was interrupted`, remedy);
 }
 
-async function readJson<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
+export async function readJson<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
   const text = await readText(path);
   try {
     return schema.parse(JSON.parse(text));

@@ -27,7 +27,7 @@ export interface Trial {
 export async function attemptTrial(
   harness: Harness,
   { workflow, start, agent, number }: Trial,
-  { files, ...place }: Pick<SessionRun, 'lane' | 'keep' | 'examine'> & { files: TrialFiles },
+  { files, ...place }: Omit<SessionRun, 'workflow' | 'session' | 'start' | 'env' | 'output'> & { files: TrialFiles },
 ): Promise<Attempt> {
   await rm(files.directory, { recursive: true, force: true });
   await mkdir(files.directory, { recursive: true });
