@@ -1,9 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { pino } from 'pino';
 import { install } from '../overlay/index.js';
 import { createPool, type Database } from '../postgres/index.js';
-import { identifier } from '../quote.js';
 import { assemble, type Closable, startSidecar } from '../sidecar/index.js';
+import { createThrowawayDatabase } from '../throwaway/database.js';
 import { startThrowawayPostgres } from '../throwaway/postgres.js';
 import { startTracker, trackerSchema } from './tracker.js';
 
@@ -24,14 +23,8 @@ export function setStage(): Promise<Stage> {
   return assemble(async (defer) => {
     const postgres = await startThrowawayPostgres();
     defer(postgres.stop);
-    // A database of its own, because the server may be the user's.
-    const name = `cowproxy_demo_${randomBytes(4).toString('hex')}`;
-    const server = createPool(postgres.url, 1);
-    defer(() => server.end());
-    await server.query(`CREATE DATABASE ${identifier(name)}`);
-    defer(() => server.query(`DROP DATABASE ${identifier(name)} WITH (FORCE)`));
-
-    const upstream = Object.assign(new URL(postgres.url), { pathname: name }).href;
+    const { url: upstream, drop } = await createThrowawayDatabase(postgres.url);
+    defer(drop);
     const db = createPool(upstream);
     defer(() => db.end());
     await db.query(await trackerSchema());

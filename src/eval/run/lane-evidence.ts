@@ -2,19 +2,15 @@
 
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { groupBy } from '../../collections.js';
 import { CowproxyError } from '../../errors.js';
 import type { Database } from '../../postgres/index.js';
-import { statementsOf } from '../../scoring/findings/statements.js';
-import { statementForm } from '../../scoring/refusals.js';
-import { confirmActivity, isLaneConnected, loadRecording } from '../../store/index.js';
+import { confirmActivity, isLaneConnected } from '../../store/index.js';
+import { countStatements, PROBE_ROUNDS, type StatementCounts, showsProbe } from '../../store/probes.js';
 import type { SuiteLane } from '../suite/app.js';
 import type { Suite } from '../suite/suite.js';
 import { runShell } from './shell.js';
 
 const STANDARD_ERROR = 2;
-/** Each round makes it less likely that a poll of the app's own came at just the right time. */
-const ROUNDS = 2;
 
 export interface Probing {
   readonly db: Database;
@@ -43,13 +39,14 @@ export async function requireEvidence(probing: Probing): Promise<void> {
     );
   }
   for (const lane of suite.lanes) {
-    for (let round = 0; lane.probe !== undefined && round < ROUNDS; round++) await probe(probing, lane, lane.probe);
+    for (let round = 0; lane.probe !== undefined && round < PROBE_ROUNDS; round++)
+      await probe(probing, lane, lane.probe);
   }
 }
 
 async function probe(probing: Probing, lane: SuiteLane, command: string): Promise<void> {
   const { suite, signal } = probing;
-  const before = await countStatements(probing);
+  const before = await countByLane(probing);
   const started = performance.now();
   const { status, description } = await runShell(command, {
     directory: dirname(suite.path),
@@ -67,17 +64,12 @@ async function probe(probing: Probing, lane: SuiteLane, command: string): Promis
       'Check that the app is running.',
     );
   }
-  const after = await countStatements(probing);
+  const after = await countByLane(probing);
   // What the app runs by itself shows at least as often in a pause of twice the length.
   await sleep(2 * (performance.now() - started), undefined, { signal });
-  const later = await countStatements(probing);
+  const later = await countByLane(probing);
 
-  const reached = suite.lanes.filter((each) =>
-    [...(after.get(each) ?? [])].some(([form, count]) => {
-      const at = (counts: typeof before): number => counts.get(each)?.get(form) ?? 0;
-      return count - at(before) > at(later) - count;
-    }),
-  );
+  const reached = suite.lanes.filter((each) => showsProbe(before(each), after(each), later(each)));
   if (reached.includes(lane)) return;
   const [other] = reached;
   throw new CowproxyError(
@@ -91,13 +83,9 @@ async function probe(probing: Probing, lane: SuiteLane, command: string): Promis
   );
 }
 
-/** For each lane, how often each form of statement has run. */
-async function countStatements({ db, sessions }: Probing): Promise<Map<SuiteLane, Map<string, number>>> {
+async function countByLane({ db, sessions }: Probing): Promise<(lane: SuiteLane) => StatementCounts> {
   await confirmActivity(db);
-  const counts = new Map<SuiteLane, Map<string, number>>();
-  for (const [lane, session] of sessions) {
-    const byForm = groupBy(statementsOf(await loadRecording(db, session)), statementForm);
-    counts.set(lane, new Map([...byForm].map(([form, { length }]) => [form, length])));
-  }
-  return counts;
+  const counts = new Map<SuiteLane, StatementCounts>();
+  for (const [lane, session] of sessions) counts.set(lane, await countStatements(db, session));
+  return (lane) => counts.get(lane) ?? new Map();
 }

@@ -1,22 +1,54 @@
 import { CowproxyError } from '../../errors.js';
 import type { Database } from '../../postgres/index.js';
+import { assemble } from '../../sidecar/teardown.js';
 import { countProxies, listLanes, setLane } from '../../store/index.js';
+import { tryLockLane } from '../../store/lane-locks.js';
 import type { SuiteLane } from '../suite/app.js';
+import { requireEvidence } from './lane-evidence.js';
+import type { Seating, SeatingContext, SeatRequest } from './seat.js';
 
-/** The first key of the advisory locks on lanes: "cowL" in ASCII. */
-const LOCK_CLASS = 0x636f774c;
+/** The suite's lanes, with an app on each that someone else has started, or with none on a throwaway database. */
+export function seatOnLanes({ db, suite, signal, sessions }: SeatingContext): Promise<Seating> {
+  return assemble(async (defer) => {
+    defer(await borrowLanes(db, suite.lanes));
+    const lanes = new Map<string, SuiteLane>();
+    for (const lane of suite.lanes) {
+      const door = await suite.stage?.gateway.open(lane.name);
+      defer(async () => door?.close());
+      lanes.set(lane.name, { ...lane, env: { ...door?.env, ...lane.env } });
+    }
+
+    // With no app, there is nothing to prove unless the suite says how.
+    const doubted = [...lanes.values()].filter(({ probe }) => probe !== undefined || !suite.stage);
+    const probes = new Map(doubted.map((lane) => [lane, sessions.name('probe', lane.name)]));
+    try {
+      for (const [lane, session] of probes) await sessions.enter(lane.name, session, undefined);
+      await requireEvidence({ db, suite: { ...suite, lanes: doubted }, signal, sessions: probes });
+    } finally {
+      for (const name of lanes.keys()) await sessions.park(name);
+      await sessions.discard(...probes.values());
+    }
+    return {
+      seat: async ({ lane: { name }, start }: SeatRequest) => ({
+        lane: name,
+        source: await sessions.importStart(start),
+        env: lanes.get(name)?.env ?? {},
+        trustedEnv: {},
+      }),
+    };
+  });
+}
 
 /** Keeps other runs off these lanes. The function returned points each lane back where it was, and frees it. */
-export async function borrowLanes(db: Database, lanes: readonly SuiteLane[]): Promise<() => Promise<void>> {
+async function borrowLanes(db: Database, lanes: readonly SuiteLane[]): Promise<() => Promise<void>> {
   const holder = await db.connect();
   // Closing the connection frees its locks, also if this process is killed.
   const free = (): void => holder.release(true);
   try {
     for (const { name } of lanes) {
-      const { rows } = await holder.query('SELECT pg_try_advisory_lock($1, hashtext($2)) AS got', [LOCK_CLASS, name]);
-      if (rows[0].got) continue;
+      if (await tryLockLane(holder, name)) continue;
       const remedy = 'Wait for it to finish, or give this run other lanes.';
-      throw new CowproxyError('conflict', `another eval or record is using lane "${name}"`, remedy);
+      throw new CowproxyError('conflict', `another eval or record is using lane "${name}", or it is leased`, remedy);
     }
     const earlier = new Map((await listLanes(db)).map(({ name, session }) => [name, session]));
     return async () => {
@@ -32,7 +64,8 @@ export async function borrowLanes(db: Database, lanes: readonly SuiteLane[]): Pr
 
 export async function requireProxy(db: Database): Promise<void> {
   if ((await countProxies(db)) > 0) return;
-  const remedy = 'Start "cowproxy serve", and point the app\'s DATABASE_URL at it.';
+  const remedy =
+    'Give the suite an "app" to start. Or start "cowproxy serve", and point the app\'s DATABASE_URL at it.';
   throw new CowproxyError('unavailable', 'no proxy is serving this database', remedy);
 }
 

@@ -1,35 +1,23 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { CowproxyError } from '../../errors.js';
 import type { Database } from '../../postgres/index.js';
 import type { Recording } from '../../scoring/index.js';
-import { readJournalMark } from '../../store/index.js';
+import { awaitQuiet } from '../../store/settle.js';
 import type { Suite } from '../suite/suite.js';
 import { runShell, type ShellOptions } from './shell.js';
 
 /** Waits until the app's job queue is empty and the session has gone `quiet` seconds without a committed write. */
-export async function awaitSettled(
+export function awaitSettled(
   db: Database,
   session: string,
-  { command, quiet, limit }: Suite['settle'],
+  settle: Suite['settle'],
   shell: ShellOptions,
 ): Promise<void> {
-  const deadline = performance.now() + limit * 1000;
-  do {
-    // In every round, since a write may have queued another job.
-    if (command !== undefined) await awaitQueue(command, limit, { ...shell, timeout: secondsUntil(deadline) });
-    if (quiet === 0) return;
-    const mark = await readJournalMark(db, session);
-    await sleep(quiet * 1000, undefined, { signal: shell.signal });
-    if (mark === (await readJournalMark(db, session))) return;
-  } while (performance.now() < deadline);
-  throw new CowproxyError(
-    'unavailable',
-    `the app was still writing after ${limit} s`,
-    'Raise settle.limit. If the app never stops, lower settle.quiet and ignore the tables that it keeps writing.',
-  );
+  const { command, limit } = settle;
+  // In every round, since a write may have queued another job.
+  return awaitQuiet(db, session, settle, shell.signal, async (timeout) => {
+    if (command !== undefined) await awaitQueue(command, limit, { ...shell, timeout });
+  });
 }
-
-const secondsUntil = (deadline: number): number => Math.max(0, deadline - performance.now()) / 1000;
 
 async function awaitQueue(command: string, limit: number, shell: ShellOptions): Promise<void> {
   const { status, timedOut, description } = await runShell(command, shell);

@@ -1,13 +1,14 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { describeExit, GRACE_MILLISECONDS, signalGroup } from '../../launch/program.js';
+import { inheritedVariables } from '../../launch/variables.js';
 import type { Variables } from '../suite/fields.js';
-
-/** How long a command may take to tidy up after SIGTERM. */
-const GRACE_MILLISECONDS = 2000;
 
 export interface ShellOptions {
   readonly directory: string;
   readonly env: Variables;
+  /** Do not pass on this process's DATABASE_URL and PG* variables, which may lead to production. */
+  readonly hidesDatabase?: boolean | undefined;
   readonly input: string;
   /** The descriptor that gets both output streams, or one for each. */
   readonly output: number | readonly [output: number | 'ignore', error: number];
@@ -30,13 +31,11 @@ export interface Exit {
 export async function runShell(command: string, options: ShellOptions): Promise<Exit> {
   const { output, signal, timeout } = options;
   signal.throwIfAborted();
-  // COW_UPSTREAM_URL is a way into production, and the API's token a way to the truths.
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('COW_'));
   const child = spawn(command, {
     shell: true,
     detached: true,
     cwd: options.directory,
-    env: { ...Object.fromEntries(inherited), ...options.env },
+    env: { ...inheritedVariables(options), ...options.env },
     stdio: ['pipe', ...(typeof output === 'number' ? [output, output] : output)],
   });
   // A command need not read its input.
@@ -60,15 +59,5 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   signal.throwIfAborted();
 
   if (stopping) return { status: null, timedOut: true, description: `did not finish within ${timeout} s` };
-  const status = child.exitCode;
-  const description = status === null ? `was ended by ${child.signalCode}` : `exited with status ${status}`;
-  return { status, timedOut: false, description };
-}
-
-function signalGroup({ pid }: ChildProcess, name: NodeJS.Signals): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, name);
-  } catch {
-    // No process of the group is left.
-  }
+  return { status: child.exitCode, timedOut: false, description: describeExit(child) };
 }

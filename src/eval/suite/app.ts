@@ -1,5 +1,8 @@
 import { z } from 'zod';
-import { command, env, named, seconds, type Variables } from './fields.js';
+import { CowproxyError } from '../../errors.js';
+import type { Gateway } from '../../launch/gateway.js';
+import type { App } from '../../launch/instance.js';
+import { command, env, filled, named, seconds, timeout, type Variables } from './fields.js';
 
 const probe = command.describe('A command that only reads through the app, to prove that the app is on the lane');
 
@@ -21,8 +24,39 @@ const settle = z
   })
   .refine(({ quiet, limit }) => quiet <= limit, 'quiet must not be longer than limit');
 
+const MAX_INSTANCES = 64;
+
+const app = z.strictObject({
+  command: oneOf('a command, or a list of commands', [command, z.array(command).min(1).max(10)]).describe(
+    "Starts the app on $PORT. In a list the app's server is first, and each command has a $PORT of its own",
+  ),
+  ready: filled
+    .regex(/^\//, 'expected a path, such as /health')
+    .describe('A path that answers once the app is up; any answer at / unless set')
+    .optional(),
+  instances: z.int().min(1).max(MAX_INSTANCES).describe('How many trials run at a time').default(1),
+  restart: z
+    .enum(['always', 'never'])
+    .describe('Whether each trial gets a fresh instance, or each lane keeps one')
+    .default('always'),
+  directory: filled.describe("Where the commands run; the suite's directory unless set").default('.'),
+  env: env.describe('Variables, in which $NAME stands for one that cowproxy sets, such as $PGPORT').default({}),
+  timeout: timeout.describe('Seconds that an instance may take to come up').default(120),
+});
+
+const database = filled
+  .refine((text) => !/^postgres(ql)?:\/\//.test(text), 'expected a dump or a command. A URL goes in COW_UPSTREAM_URL')
+  .describe('A dump, or a command that migrates and seeds, with which to fill a throwaway database');
+
 /** The suite's entries that say how to reach the app. */
 export const appSettings = {
+  app: oneOf('a command, or entries such as "command"', [
+    command.transform((text) => app.parse({ command: text })),
+    app,
+  ])
+    .describe('How to start the app')
+    .optional(),
+  database: database.optional(),
   lanes: named(z.strictObject({ env: env.optional(), probe: probe.optional() }).nullable())
     .describe('One trial runs on each lane at a time; only the lane "default" unless set')
     .optional(),
@@ -50,15 +84,40 @@ export interface SuiteLane {
   readonly isOneOfSeveral: boolean;
 }
 
-export interface AppSetup extends Pick<AppFile, 'settle' | 'hooks'> {
+export interface Stage {
+  readonly gateway: Gateway;
+  readonly onStep: ((step: string) => void) | undefined;
+}
+
+export interface SuiteApp extends App {
+  readonly restart: z.output<typeof app>['restart'];
+}
+
+export interface AppSetup extends Pick<AppFile, 'settle' | 'hooks' | 'database'> {
+  /** Its directory is relative to the suite's. */
+  readonly app?: SuiteApp | undefined;
+  /** What `withStage` has started for the suite, if it has an `app` or a `database`. */
+  readonly stage?: Stage;
+  /** With an `app`, one for each instance that serves at a time. */
   readonly lanes: readonly SuiteLane[];
 }
 
-export function appSetupOf({ lanes, probe, settle, hooks }: AppFile): AppSetup {
+export function appSetupOf({ app, database, lanes, probe, settle, hooks }: AppFile): AppSetup {
+  if (app && lanes) {
+    const remedy = 'Delete "lanes", and say how many you want in app.instances.';
+    throw new CowproxyError(
+      'invalid',
+      'the suite has both "app" and "lanes", but each instance gets its own lane',
+      remedy,
+    );
+  }
+  const instances = app && Array.from({ length: app.instances }, (_, index) => [`app-${index + 1}`, null] as const);
   return {
+    app: app && { ...app, commands: [app.command].flat() as [string] },
+    database,
     settle,
     hooks,
-    lanes: Object.entries(lanes ?? { default: null }).map(([name, lane], _, all) => ({
+    lanes: (instances ?? Object.entries(lanes ?? { default: null })).map(([name, lane], _, all) => ({
       name,
       env: lane?.env ?? {},
       probe: lane?.probe ?? probe,
