@@ -1,5 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
+import { mkdtemp, rm, symlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
 import { CowproxyError } from '../errors.js';
 import { requireReachable, withClient } from '../postgres/index.js';
 import { identifier } from '../quote.js';
@@ -11,6 +13,7 @@ import { loadDump } from './dump.js';
 import { Program } from './program.js';
 import { databaseVariables, readLogin, type Variables, withOwnVariables } from './variables.js';
 
+const CLIENTS = ['psql', 'pg_dump', 'pg_restore'];
 const DUMP_EXTENSION = /\.(sql|gz|dump|pgdump|backup|tar)$/i;
 
 export interface Filling {
@@ -33,23 +36,27 @@ export function provideDatabase(filling: Filling, signal: AbortSignal): Promise<
     const { url, drop } = await createThrowawayDatabase(serverUrl);
     defer(drop);
 
-    const env = {
-      ...databaseVariables(await readLogin(url)),
-      PATH: [findPostgresBin() ?? [], process.env.PATH ?? []].flat().join(delimiter),
-    };
+    const scratch = await mkdtemp(join(tmpdir(), 'cowproxy-database-'));
+    defer(() => rm(scratch, { recursive: true, force: true }));
+    const env = { ...databaseVariables(await readLogin(url)), PATH: await pathWithClients(scratch) };
     if (isDump(source, directory)) {
       const onRoleCreated = (role: string): void => void roles.push(role);
-      await loadDump({ file: resolve(directory, source), directory, env, serverUrl, signal, onRoleCreated });
+      await loadDump({ file: resolve(directory, source), directory, env, scratch, serverUrl, signal, onRoleCreated });
     } else {
-      // The server's programs come last here, since their folder may also hold a node or a python.
-      const PATH = [process.env.PATH ?? [], findPostgresBin() ?? []].flat().join(delimiter);
-      const options = { directory, env: withOwnVariables({ ...env, PATH }, filling.env) };
+      const options = { directory, env: withOwnVariables(env, filling.env) };
       const failure = await Program.failureOf(source, options, signal);
       if (failure) throw new CowproxyError('invalid', `the database's command ${failure}`, 'Correct "database".');
     }
     await analyse(url);
     return { url };
   });
+}
+
+/** The clients must be as new as the server. Links, since their folder may also hold another node or python. */
+async function pathWithClients(links: string): Promise<string> {
+  const bin = findPostgresBin();
+  for (const name of bin ? CLIENTS : []) await symlink(resolve(bin as string, name), join(links, name));
+  return links + delimiter + process.env.PATH;
 }
 
 function isDump(source: string, directory: string): boolean {

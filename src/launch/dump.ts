@@ -1,6 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { mkdtemp, open, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { open, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pipeline, Readable } from 'node:stream';
@@ -20,6 +19,8 @@ const LEAVES_DATABASE = /^(\\c(onnect)?\s|(CREATE|DROP) DATABASE\s)/i;
 
 export interface Load extends Pick<ProgramOptions, 'directory' | 'env'> {
   readonly file: string;
+  /** A directory in which to turn an archive into SQL. */
+  readonly scratch: string;
   /** The server, for the roles that the dump needs. */
   readonly serverUrl: string;
   readonly signal: AbortSignal;
@@ -28,16 +29,11 @@ export interface Load extends Pick<ProgramOptions, 'directory' | 'env'> {
 
 /** Loads SQL, gzipped SQL or an archive of pg_dump's into the empty database that `env` leads to. */
 export async function loadDump(load: Load): Promise<void> {
-  const scratch = await mkdtemp(join(tmpdir(), 'cowproxy-dump-'));
-  try {
-    const read = await sqlReader(load, join(scratch, 'dump.sql'));
-    await createRoles(load, await rolesIn(read(), load));
-    const input = Readable.from(forOlderServers(read()));
-    const psql = 'psql --no-psqlrc --quiet --set ON_ERROR_STOP=1 --output /dev/null --file -';
-    await runClient(load, psql, { input }).finally(() => input.destroy());
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  const read = await sqlReader(load);
+  await createRoles(load, await rolesIn(read(), load));
+  const input = Readable.from(forOlderServers(read()));
+  const psql = 'psql --no-psqlrc --quiet --set ON_ERROR_STOP=1 --output /dev/null --file -';
+  await runClient(load, psql, { input }).finally(() => input.destroy());
 }
 
 async function runClient(load: Load, command: string, options: Partial<ProgramOptions>): Promise<void> {
@@ -50,8 +46,7 @@ async function runClient(load: Load, command: string, options: Partial<ProgramOp
   );
 }
 
-/** An archive is turned into SQL at `plain`. */
-async function sqlReader(load: Load, plain: string): Promise<() => Readable> {
+async function sqlReader(load: Load): Promise<() => Readable> {
   const { file } = load;
   const head = await headOf(file).catch((cause: Error) => {
     const remedy = 'Give the path of a dump, relative to the suite, or a command that fills the database.';
@@ -59,6 +54,7 @@ async function sqlReader(load: Load, plain: string): Promise<() => Readable> {
   });
   if (head?.startsWith('\x1f\x8b')) return () => pipeline(createReadStream(file), createGunzip(), () => {});
   if (head !== undefined && !/^(PGDMP|toc\.dat\0)/.test(head)) return () => createReadStream(file);
+  const plain = join(load.scratch, 'dump.sql');
   await runClient(load, 'pg_restore --file "$PLAIN" "$ARCHIVE"', { env: { ...load.env, PLAIN: plain, ARCHIVE: file } });
   return () => createReadStream(plain);
 }

@@ -24,6 +24,8 @@ export interface App {
 
 export interface Instance extends Closable {
   readonly url: string;
+  /** APP_URL, and the port of each command. */
+  readonly addresses: Variables;
   /** For a command that works beside the instance, such as one that empties its cache. */
   readonly env: Variables;
   /** When the request began that showed the app to be up, by `performance.now()`. */
@@ -53,11 +55,11 @@ export function startInstance(
     defer(() => rm(scratch, { recursive: true, force: true, maxRetries: 3 }));
     const [port] = ports as [number];
     const url = `http://${HOST}:${port}`;
-    const shared = {
+    const addresses = {
       APP_URL: url,
-      INSTANCE_DIR: scratch,
       ...Object.fromEntries(ports.map((each, index) => [`PORT_${index + 1}`, String(each)])),
     };
+    const shared = { ...addresses, INSTANCE_DIR: scratch };
 
     const death = new AbortController();
     let fallen: { program: Program; ending: string } | undefined;
@@ -118,6 +120,7 @@ export function startInstance(
 
     return {
       url,
+      addresses,
       env: withOwnVariables({ ...others, ...shared }, app.env),
       askedAt,
       died: death.signal,

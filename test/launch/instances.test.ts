@@ -76,6 +76,7 @@ test("a list starts the instance's own cache before the rest, and only scripts a
     expect(script).toMatch(/^DATABASE_URL=/m);
     expect(script).not.toContain(`:${new URL(database.url).port}/`);
     expect(agent).toContain(`APP_URL=${seen.APP_URL}\n`);
+    expect(agent).toContain(`PORT_3=${seen.PORT_3}\n`);
     expect(agent).not.toMatch(/^(DATABASE_URL|PG[A-Z]+)=/m);
   });
 });

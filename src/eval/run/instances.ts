@@ -53,7 +53,7 @@ export class Instances implements Seating {
     return {
       lane,
       source: await this.sourceFor(booted, request.start),
-      env: { APP_URL: instance.url },
+      env: instance.addresses,
       trustedEnv: instance.env,
       died: instance.died,
       async requireAlive() {
