@@ -32,7 +32,7 @@ function fenceFor(text: string, least: number): string {
   return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), least));
 }
 
-function code(text: string): string {
+export function code(text: string): string {
   const fence = fenceFor(text, 1);
   const padding = fence.length > 1 || text === '' ? ' ' : '';
   return `${fence}${padding}${printable(text)}${padding}${fence}`;

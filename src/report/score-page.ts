@@ -24,12 +24,16 @@ const DETOURS: Record<Detour['kind'], string> = {
 };
 
 export interface ScorePageOptions extends SessionPageOptions {
+  /** A section in place of the list of operations. */
+  readonly operations?: Html | undefined;
+  readonly styles?: string | undefined;
   /** Of a trial, whose verdict is more than its score. */
   readonly verdict?: { readonly badge: Html; readonly note: Html } | undefined;
 }
 
 /** One self-contained page that shows why a session scored as it did. */
-export function scorePage(score: Score, agent: Recording, { back, rules, verdict }: ScorePageOptions = {}): string {
+export function scorePage(score: Score, agent: Recording, options: ScorePageOptions = {}): string {
+  const { back, rules, verdict, styles = '' } = options;
   const body = html`
     <h1>${score.session} ${verdict?.badge ?? verdictBadge(score.pass)}</h1>
     <p class="muted">Against the truth <strong>${score.truth}</strong>: ${summary(score)}</p>
@@ -42,12 +46,11 @@ export function scorePage(score: Score, agent: Recording, { back, rules, verdict
     ${rows(score)}
     ${forgivenList(score)}
     ${score.detours.length > 0 && folded(`${counted(score.detours.length, 'row')} that came to nothing`, list(score.detours, detour))}
-    <h2>Operations</h2>
-    ${operationList(concealed(agent, rules), score)}
+    ${options.operations ?? html`<h2>Operations</h2>${operationList(concealed(agent, rules), score)}`}
     ${!score.exactUtilities && html`<p class="muted">${APPROXIMATE_UTILITIES}</p>`}
     <footer>Precision ${figure(score.precision)}, recall ${figure(score.recall)}, F1 ${figure(score.f1)}.
       Scored by cowproxy with profile ${score.profile}, version ${score.version}.</footer>`;
-  return page({ title: `${score.session} against ${score.truth}`, body, back, styles: SESSION_STYLES });
+  return page({ title: `${score.session} against ${score.truth}`, body, back, styles: SESSION_STYLES + styles });
 }
 
 function tiles({ overall, struct, content, efficiency, counts, operations }: Score): Html {
