@@ -26,7 +26,7 @@ const MAY_USE = {
   agents: 'files report scoring store',
   launch: 'files overlay/index postgres proxy/index sidecar store throwaway',
   eval: 'agents files launch overlay/index postgres proxy/index report rewrite/index scoring sidecar store',
-  workbench: 'eval files launch postgres report scoring store',
+  workbench: 'agents api/browser api/failures eval files launch postgres report scoring store',
   demo: 'overlay/index postgres scoring sidecar throwaway',
   cli: 'agents demo eval files launch overlay/index postgres promote proxy report scoring sidecar store workbench',
 };

@@ -1,3 +1,5 @@
+import type { Title } from './title.js';
+
 /** A value as PostgreSQL casts it to text, with ISO dates in UTC. */
 export type Value = string | null;
 
@@ -76,6 +78,20 @@ export interface Operation {
   readonly inherited?: boolean;
 }
 
+/** A point in a server's history. A row that this transaction or a later one wrote is newer. */
+export interface Moment {
+  /** The server's system identifier, outside which the transaction's number means nothing. */
+  readonly server: string;
+  readonly transaction: string;
+}
+
+/** By which columns a session's statements looked for rows. */
+export interface Grounds {
+  readonly searched: readonly string[];
+  /** By table, the columns whose values picked out just the rows that the session changed. */
+  readonly criteria: Readonly<Record<string, readonly string[]>>;
+}
+
 /** All that the scorer knows of a session. */
 export interface Recording {
   readonly session: string;
@@ -83,4 +99,10 @@ export interface Recording {
   readonly operations: readonly Operation[];
   /** Committed writes, in order. */
   readonly writes: readonly Write[];
+  /** When it began to write. */
+  readonly asOf?: Moment | undefined;
+  /** Of a truth's file: what was asked, and what its statements showed before they were dropped. */
+  readonly prompt?: string | undefined;
+  readonly grounds?: Grounds | undefined;
+  readonly titles?: readonly Title[] | undefined;
 }

@@ -65,7 +65,7 @@ function matchedRow(match: Match, values: ValueComparer): RowDiff {
 }
 
 function unmatchedRow(change: Change, status: 'missing' | 'extra'): RowDiff {
-  const { table, kind, columns } = describeChange(change);
+  const { table, kind, columns, nulls } = describeChange(change);
   const inTruth = status === 'missing';
   // Of a deleted row, enough to recognise it.
   const title = titleColumn(change.table.columns)?.name;
@@ -80,6 +80,7 @@ function unmatchedRow(change: Change, status: 'missing' | 'extra'): RowDiff {
     truth: inTruth ? sideOf(change) : null,
     agent: inTruth ? null : sideOf(change),
     similarity: null,
+    ...(nulls && { nulls }),
     columns: shown.map(({ name, before, after }) => ({
       name,
       before,

@@ -1,8 +1,11 @@
 import { mean } from '../collections.js';
 import { CowproxyError } from '../errors.js';
 import type { Recording, Shape } from '../recording/types.js';
+import { allowedChanges, withAllowedColumns, withConditions } from './allowance.js';
 import { ValueComparer } from './compare/values.js';
 import { diffOf, isRight } from './diff.js';
+import { withStaleness } from './drift/staleness.js';
+import { NO_DRIFT } from './drift/types.js';
 import { findingsOf } from './findings/index.js';
 import { Effort, requireScorableSize } from './limits.js';
 import { listForgiven } from './noise/forgiven.js';
@@ -38,8 +41,8 @@ import { driftWarnings, shapeWarnings } from './warnings.js';
 const METHODS: Record<Profile, Method> = { default: defaultMethod, 'agent-cow': agentCowMethod };
 
 /**
- * Scores an agent's session against a truth. Of several accepted truths the best counts: one that passes, else the
- * highest `overall`, else the first. It does no I/O and runs to its end, so a server calls it in a worker thread.
+ * Scores an agent's session against a truth. Of several accepted truths the best counts: one that passes, else one
+ * that is stale, else the highest `overall`. It does no I/O and runs to its end, so a server calls it in a worker thread.
  */
 export function score(agent: Recording, truth: Recording | readonly Recording[], options: ScoreOptions = {}): Score {
   const truths = [truth].flat();
@@ -50,9 +53,15 @@ export function score(agent: Recording, truth: Recording | readonly Recording[],
     throw new CowproxyError('invalid', message, `Use one of: ${PROFILES.join(', ')}.`);
   }
   for (const { session, writes } of [agent, ...truths]) requireScorableSize(session, writes.length);
+  const rank = ({ pass, undecided }: Score): number => (pass ? 2 : Number(undecided !== undefined));
   return truths
-    .map((each) => scoreAgainst(...comparable(agent, each, options.rules ?? {}), options))
-    .reduce((best, next) => ((Number(next.pass) - Number(best.pass) || next.overall - best.overall) > 0 ? next : best));
+    .map((each, n) => {
+      const [ours, theirs] = comparable(agent, each, options.rules ?? {});
+      const prompt = options.prompt ?? each.prompt;
+      const result = scoreAgainst(ours, theirs, { ...options, prompt });
+      return withStaleness(result, theirs, ours, options.drifts?.[n] ?? NO_DRIFT, prompt);
+    })
+    .reduce((best, next) => ((rank(next) - rank(best) || next.overall - best.overall) > 0 ? next : best));
 }
 
 /** All that a session changed, row by row, bookkeeping included. Secrets are digests. */
@@ -85,10 +94,16 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
   const refusedWrites = refusals.filter(({ wouldWrite }) => wouldWrite);
   // The figures of agent-cow are the library's, which knows nothing of refusals.
   const attempts = profile === 'default' ? refusedWrites : [];
-  const truth = finalChanges(truthSession.histories, method.reduce);
+  const required = finalChanges(truthSession.histories, method.reduce);
   const agent = finalChanges(session.histories, method.reduce);
 
-  const matches = method.match(truth, agent, values);
+  const { mayChange } = options;
+  const truth = mayChange
+    ? [...required, ...allowedChanges(agent, method.match(required, agent, values), mayChange)]
+    : required;
+  const matches = method
+    .match(truth, agent, values)
+    .map((match) => (mayChange ? withAllowedColumns(match, mayChange) : match));
   const { operations, exactUtilities } = scoreOperations(
     { recording, histories: session.histories, writers, truth, matches, attempts },
     method,
@@ -106,7 +121,7 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
   const weights = rules.weights ?? { struct: 1, content: 1 };
   const wroteForbidden = recording.writes.some(({ shape }) => tables.get(shape)?.forbidden);
   const pass = diff.every(isRight) && refusedWrites.length === 0 && !wroteForbidden;
-  return {
+  const result: Score = {
     version: SCORING_VERSION,
     profile,
     session: recording.session,
@@ -140,7 +155,11 @@ function scoreAgainst(recording: Recording, truthRecording: Recording, options: 
     forgiven: method.knowsNoise ? listForgiven(truthSession, session, matches) : [],
     detours,
     refusals,
+    ...((recording.titles || truthRecording.titles) && {
+      titles: { truth: truthRecording.titles, agent: recording.titles },
+    }),
   };
+  return withConditions(result, options.conditions ?? [], required.length > 0);
 }
 
 function readSessions(

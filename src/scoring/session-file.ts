@@ -48,7 +48,15 @@ const statementSchema = z.object({
   milliseconds: z.number(),
 });
 
-const fileSchema = z.object({
+export const momentSchema = z.object({ server: z.string(), transaction: z.string().regex(/^\d{1,20}$/) });
+
+const circumstances = z.object({
+  prompt: z.string().optional(),
+  asOf: momentSchema.optional(),
+  grounds: z.object({ searched: names, criteria: z.record(z.string(), names) }).optional(),
+});
+
+const fileSchema = circumstances.extend({
   session: z.string(),
   writes: z.array(
     z.object({
@@ -71,10 +79,21 @@ const fileSchema = z.object({
     }),
   ),
   tables: z.record(z.string(), shapeSchema),
+  titles: z
+    .array(
+      z.object({
+        table: z.string(),
+        column: z.string(),
+        value: z.string(),
+        title: z.string(),
+        source: z.tuple([z.string(), z.string(), z.string()]),
+      }),
+    )
+    .optional(),
 });
 
 /** The text of a session file. */
-export function formatRecording({ session, operations, writes }: Recording): string {
+export function formatRecording({ titles, session, operations, writes, ...rest }: Recording): string {
   const tables = new Map<string, Shape>();
   const nameOf = (shape: Shape): string => {
     for (let n = 1; ; n++) {
@@ -91,6 +110,7 @@ export function formatRecording({ session, operations, writes }: Recording): str
     format: FORMAT,
     version: VERSION,
     session,
+    ...circumstances.parse(rest),
     writes: writes.map(({ shape, operation, writtenAt, before, after, origins }) => ({
       table: nameOf(shape),
       operation: operation + 1,
@@ -102,6 +122,7 @@ export function formatRecording({ session, operations, writes }: Recording): str
     // Through the schemas, so that the order of keys does not depend on where the recording came from.
     operations: fileSchema.shape.operations.parse(operations),
     tables: fileSchema.shape.tables.parse(Object.fromEntries(tables)),
+    titles,
   };
   return `${JSON.stringify(file, null, 2)}\n`;
 }
@@ -146,5 +167,11 @@ export function parseRecording(text: string, source = 'the session file'): Recor
       ...(origins && { origins }),
     };
   });
-  return { session: file.session, operations: file.operations, writes };
+  return {
+    ...circumstances.parse(file),
+    ...(file.titles && { titles: file.titles }),
+    session: file.session,
+    operations: file.operations,
+    writes,
+  };
 }

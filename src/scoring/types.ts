@@ -1,4 +1,6 @@
+import type { Title } from '../recording/title.js';
 import type { Value } from '../recording/types.js';
+import type { Drift } from './drift/types.js';
 import type { NoiseReason } from './noise/reasons.js';
 import type { Rules } from './rules.js';
 
@@ -18,10 +20,22 @@ export interface ScoreOptions {
   readonly prompt?: string | undefined;
   /** Differences that a model has found right. */
   readonly rulings?: readonly Ruling[] | undefined;
+  /** For each truth, what production has done since it was recorded. */
+  readonly drifts?: readonly (Drift | undefined)[] | undefined;
+  /** Tables and columns that the agent may change beyond the truth. */
+  readonly mayChange?: readonly string[] | undefined;
+  readonly conditions?: readonly Condition[] | undefined;
   /** The rules' names are known to be in the database, so one that neither session wrote is no cause for a warning. */
   readonly rulesChecked?: boolean | undefined;
   /** The functions that the rules name, by the text of their `function` entry. */
   readonly comparators?: Readonly<Record<string, Comparator>> | undefined;
+}
+
+/** A check or an expected answer, and what came of it. */
+export interface Condition {
+  readonly kind: 'failed-check' | 'wrong-answer';
+  /** Absent if it holds. */
+  readonly fault?: string | undefined;
 }
 
 export interface Ruling {
@@ -48,6 +62,8 @@ export interface RowChange {
   readonly operation: number;
   /** Of an update, the columns that changed. Of an insert or delete, those that are not NULL. */
   readonly columns: readonly { readonly name: string; readonly before: Value; readonly after: Value }[];
+  /** The columns that an insert left NULL. */
+  readonly nulls?: readonly string[] | undefined;
 }
 
 export interface ColumnDiff {
@@ -80,6 +96,8 @@ export interface RowDiff {
   readonly similarity: number | null;
   /** Of a matched row, the compared columns. Of any other, the columns of its change. */
   readonly columns: readonly ColumnDiff[];
+  /** The columns that an insert with no match left NULL. */
+  readonly nulls?: readonly string[] | undefined;
 }
 
 export interface ForgivenDifference {
@@ -193,6 +211,8 @@ export interface Score {
   /** The truth that gave the best score. */
   readonly truth: string;
   readonly pass: boolean;
+  /** Why the truth can no longer say whether the session is right. It does not pass then. */
+  readonly undecided?: string | undefined;
   readonly overall: number;
   readonly struct: number;
   readonly content: number;
@@ -212,4 +232,6 @@ export interface Score {
   readonly forgiven: readonly Forgiven[];
   readonly detours: readonly Detour[];
   readonly refusals: readonly RefusedStatement[];
+  /** Of the rows that each side refers to, if its recording came with them. */
+  readonly titles?: { readonly truth?: readonly Title[] | undefined; readonly agent?: readonly Title[] | undefined };
 }

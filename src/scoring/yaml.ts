@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { CowproxyError } from '../errors.js';
 
 /** Entries that are text as it was typed. YAML would make 1234 of `01234`, and cut `issue #17` short. */
-const FREE_TEXT = /^(prompt|command|script|setup|probe|before|after|contains|matches)$/;
+const FREE_TEXT = /^(prompt|system|description|command|script|setup|probe|before|after|settle|database|ready|sql|checks|contains|matches|not|judge|text)$/;
 const HOLDS_FREE_TEXT = /^(env|where)$/;
 
 /** Reads a YAML file that a user wrote. Each error names `source` and the line. */
@@ -79,14 +79,13 @@ function textsCutShort(document: Document, text: string): { offset: number; mess
   const found: { offset: number; message: string }[] = [];
   const nameOf = (node: unknown): string => (isPair(node) && isScalar(node.key) ? String(node.key.value) : '');
   visit(document, {
-    Pair(_, pair, ancestors) {
-      const { value } = pair;
-      if (!isScalar(value) || value.type !== 'PLAIN' || !value.range) return;
-      const [offset, end] = value.range;
+    Scalar(place, { type, range }, ancestors) {
+      if (place === 'key' || type !== 'PLAIN' || !range) return;
+      const [offset, end] = range;
+      const [parent, own] = [-2, -1].map((n) => nameOf(ancestors.filter(isPair).at(n))) as [string, string];
       const [, lost] = /^[ \t]*(#(?:[^\s#]| \d)[^\r\n]*)/.exec(text.slice(end, end + 80)) ?? [];
-      if (!lost || !isFreeText(nameOf(pair), nameOf(ancestors.findLast(isPair)))) return;
-      const message = `${nameOf(pair)}: YAML would drop "${lost}" as a comment. Put quotes around the whole text`;
-      found.push({ offset, message });
+      if (!lost || !isFreeText(own, parent)) return;
+      found.push({ offset, message: `${own}: YAML would drop "${lost}" as a comment. Put quotes around the whole text` });
     },
   });
   return found;

@@ -10,13 +10,10 @@ import { snakeCase } from '../scoring/conventions.js';
 import { COPIED, isNamedAsDrawn, isNamedAsDrawnKey } from '../scoring/noise/drawn.js';
 import { ordinalOf, possibleParents, Siblings } from '../scoring/noise/ordinals.js';
 import { tableName } from '../scoring/rows/shapes.js';
-
-/** These are reads of production's tables, so they are few and short. A value that is not looked up has no origin. */
-const MAX_LOOKUPS = 100;
-const LOOKUP_MILLISECONDS = 500;
+import type { Lookup } from './lookup.js';
+import { lookupOn } from './lookup.js';
 
 type Note = (write: Write, column: string, origins: readonly string[]) => void;
-type Lookup = <Row extends pg.QueryResultRow>(text: string, values?: unknown[]) => Promise<Row[] | undefined>;
 
 /** `inherited` gives the writes that came with a fork. It must be called inside a transaction. */
 export async function withOrigins(
@@ -36,19 +33,6 @@ export async function withOrigins(
     await notePlaces(lookup, shape, own, inherited, note);
   }
   return writes.map((write) => (found.has(write) ? { ...write, origins: found.get(write) } : write));
-}
-
-/** A lookup fails if its table is locked, slow to search, gone, or not ours to read. */
-function lookupOn(client: pg.ClientBase): Lookup {
-  let left = MAX_LOOKUPS;
-  return async (text, values) => {
-    if (left-- <= 0) return undefined;
-    await client.query(`SAVEPOINT lookup; SET LOCAL statement_timeout = ${LOOKUP_MILLISECONDS}`);
-    const result = await client.query(text, values).catch(() => undefined);
-    if (!result) left -= MAX_LOOKUPS / 4;
-    await client.query('ROLLBACK TO lookup; RELEASE lookup');
-    return result?.rows;
-  };
 }
 
 /** Unique columns that a value could be taken from: one of the same name, or any of a table that the name speaks of. */

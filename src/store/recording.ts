@@ -4,15 +4,21 @@ import { readJournal } from '../overlay/index.js';
 import { type Database, transaction } from '../postgres/index.js';
 import type { Operation, Recording, Statement, Write } from '../recording/types.js';
 import { MAX_WRITES, requireScorableSize } from '../scoring/limits.js';
+import { lookupOn } from './lookup.js';
+import { readFirstWrite } from './moments.js';
 import { listOperations } from './operations.js';
 import { withOrigins } from './origins.js';
 import { findSessionId, keepSession } from './sessions.js';
+import { listTables } from './tables.js';
+import { readTitles } from './titles.js';
 
 const MAX_MEBIBYTES = 256;
 
 interface LoadOptions {
   /** Also what came with a fork. */
   readonly withInherited?: boolean;
+  /** Also the titles of the rows that it refers to, for a page. */
+  readonly withTitles?: boolean;
   /** The most that one write may hold. */
   readonly rowMebibytes?: number;
 }
@@ -40,11 +46,15 @@ export function loadRecording(db: Database, session: string, options: LoadOption
       const isInherited = ({ operation }: Write): boolean => Boolean(operations[operation]?.inherited);
       const hasUnread = !withInherited && operations.some(({ inherited }) => inherited);
       let inherited: Write[] | undefined;
-      const writes = await withOrigins(client, await readWrites(withInherited), async () => {
+      const readInherited = async (): Promise<Write[]> => {
         inherited ??= hasUnread ? (await readWrites(true)).filter(isInherited) : [];
         return inherited;
-      });
-      return { session, operations, writes };
+      };
+      const writes = await withOrigins(client, await readWrites(withInherited), readInherited);
+      const recording = { session, operations, writes, asOf: await readFirstWrite(client, id) };
+      if (!options.withTitles) return recording;
+      const titles = await readTitles(lookupOn(client), await listTables(client), writes, await readInherited());
+      return { ...recording, titles };
     },
     'snapshot',
   );

@@ -4,8 +4,8 @@
 import type { LoadedRules } from '../files/rules.js';
 import type { Database } from '../postgres/index.js';
 import { scoreMarkdown } from '../report/markdown.js';
-import type { PageOptions } from '../report/page.js';
 import { scorePage } from '../report/score-page.js';
+import type { SessionPageOptions } from '../report/session-page.js';
 import { sessionPage } from '../report/session-page.js';
 import {
   formatRecording,
@@ -16,6 +16,7 @@ import {
   type Score,
   score,
 } from '../scoring/index.js';
+import { readDrifts } from '../store/drift.js';
 import {
   type ImportOptions,
   importSession,
@@ -48,9 +49,13 @@ export class Tasks {
   }
 
   async scoreSummary(comparison: ScoreRequest): Promise<ScoreSummary> {
-    const { struct, content, overall, pass, counts, operations } = await this.score(comparison);
+    const { struct, content, overall, pass, undecided, counts, operations } = await this.score(
+      comparison,
+      undefined,
+      true,
+    );
     const utilities = operations.map(({ number, label, struct, content }) => ({ number, label, struct, content }));
-    return { struct, content, overall, pass, counts, operations: utilities };
+    return { struct, content, overall, pass, ...(undecided && { undecided }), counts, operations: utilities };
   }
 
   async scoreMarkdown(comparison: ScoreRequest): Promise<string> {
@@ -58,12 +63,16 @@ export class Tasks {
   }
 
   /** With no truth, the page shows the session's changes. */
-  async page({ back, ...comparison }: ScoreRequest & PageOptions): Promise<string> {
-    const hasTruth = comparison.truths.length > 0;
-    const agent = await this.load(comparison.session, !hasTruth);
-    const options = { back, rules: this.rules?.rules };
+  async page(request: ScoreRequest & SessionPageOptions): Promise<string> {
+    const hasTruth = request.truths.length > 0;
+    const agent = await loadRecording(this.db, request.session, {
+      ...LIMITS,
+      withInherited: !hasTruth,
+      withTitles: true,
+    });
+    const options = { ...request, rules: this.rules?.rules };
     return hasTruth
-      ? scorePage(await this.score(comparison, agent), agent, options)
+      ? scorePage(await this.score(request, agent), agent, options)
       : sessionPage(agent, netChanges(agent, this.rules), options);
   }
 
@@ -83,9 +92,17 @@ export class Tasks {
     return loadRecording(this.db, session, { ...LIMITS, withInherited });
   }
 
-  private async score({ session, truths, profile, prompt }: ScoreRequest, loaded?: Recording): Promise<Score> {
+  private async score(
+    { session, truths, profile, prompt }: ScoreRequest,
+    loaded?: Recording,
+    isLive = false,
+  ): Promise<Score> {
     const agent = loaded ?? (await this.load(session));
-    const accepted = await Promise.all(truths.map((truth) => loadTruth(this.db, truth, LIMITS)));
-    return score(agent, accepted, { ...this.rules, profile, prompt, rulesChecked: true });
+    const accepted = await Promise.all(
+      truths.map((truth) => loadTruth(this.db, truth, { ...LIMITS, withTitles: Boolean(agent.titles) })),
+    );
+    // A live score is made after every write, so it reads production by key alone.
+    const drifts = await readDrifts(this.db, accepted, agent, { prompt, withNewcomers: !isLive });
+    return score(agent, accepted, { ...this.rules, profile, prompt, drifts, rulesChecked: true });
   }
 }

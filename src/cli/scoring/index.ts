@@ -72,7 +72,7 @@ async function diff(session: string, flags: ScoringFlags & OutputOptions): Promi
 }
 
 async function report(session: string, flags: ReportFlags): Promise<void> {
-  const { agent, result, rules } = await scoreSession(session, flags);
+  const { agent, result, rules } = await scoreSession(session, flags, { withTitles: true });
   const format = flags.format ?? (flags.output?.endsWith('.md') ? 'markdown' : 'html');
   await emit(flags, format === 'html' ? scorePage(result, agent, { rules }) : scoreMarkdown(result));
 }

@@ -7,6 +7,7 @@ import { loadRules } from '../../files/rules.js';
 import { PROFILES, type Profile, type Recording, type Score, type ScoreOptions, score } from '../../scoring/index.js';
 import type { Rules } from '../../scoring/rules.js';
 import { requireFittingRules } from '../../scoring/unfit-rules.js';
+import { readDrifts } from '../../store/drift.js';
 import { confirmActivity, listTables, loadRecording, loadTruth } from '../../store/index.js';
 import { type UpstreamOptions, upstreamOption, withDatabase } from '../upstream.js';
 import { collect } from '../values.js';
@@ -62,14 +63,19 @@ export async function readSession(name: string, flags: UpstreamOptions, load = l
 export async function scoreSession(
   name: string,
   flags: ScoringFlags,
+  loading: { readonly withTitles?: boolean } = {},
 ): Promise<{ agent: Recording; result: Score; rules: Rules | undefined }> {
   const options = {
     ...(await readRules(flags, [name, ...(flags.truth ?? [])])),
     profile: flags.profile,
     prompt: flags.prompt,
   };
-  const agent = await readSession(name, flags);
+  const agent = await readSession(name, flags, (db, session) => loadRecording(db, session, loading));
   const truths: Recording[] = [];
-  for (const truth of flags.truth ?? []) truths.push(await readSession(truth, flags, loadTruth));
-  return { agent, result: score(agent, truths, options), rules: options.rules };
+  for (const truth of flags.truth ?? [])
+    truths.push(await readSession(truth, flags, (db, session) => loadTruth(db, session, loading)));
+  const drifts = isFile(name, flags)
+    ? undefined
+    : await withDatabase(flags, (db) => readDrifts(db, truths, agent, { prompt: flags.prompt, withNewcomers: true }));
+  return { agent, result: score(agent, truths, { ...options, drifts }), rules: options.rules };
 }

@@ -4,6 +4,7 @@ import type { Recording, Write } from '../../recording/types.js';
 import type { Rules } from '../rules.js';
 import { Secrets } from './secrets.js';
 import { concealStatement } from './statements.js';
+import { concealTitles } from './titles.js';
 
 export function concealSecrets(recording: Recording, secrets: Secrets): Recording {
   const operations = recording.operations.map((operation) => ({
@@ -11,7 +12,8 @@ export function concealSecrets(recording: Recording, secrets: Secrets): Recordin
     label: operation.label && secrets.concealText(operation.label),
     statements: operation.statements.map((statement) => concealStatement(statement, secrets)),
   }));
-  return { ...recording, operations, writes: concealWrites(recording.writes, secrets) };
+  const titles = concealTitles(recording.titles, secrets);
+  return { ...recording, titles, operations, writes: concealWrites(recording.writes, secrets) };
 }
 
 export function concealWrites(writes: readonly Write[], secrets: Secrets): Write[] {

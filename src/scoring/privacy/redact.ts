@@ -18,7 +18,7 @@ const SHORTEST_HIDDEN_LITERAL = 4;
 /** A truth goes into git, so of a row that is still there it keeps no title. */
 export function redactTruth(recording: Recording, rules: Rules): Recording {
   const { operations, writes } = concealed(recording, rules);
-  return { ...recording, operations, writes: hideUnchanged(writes, rules, ({ after }) => !after) };
+  return { ...recording, titles: undefined, operations, writes: hideUnchanged(writes, rules, ({ after }) => !after) };
 }
 
 export function redactTrial(recording: Recording, rules: Rules): Recording {
@@ -37,7 +37,7 @@ export function redactTrial(recording: Recording, rules: Rules): Recording {
     ...operation,
     statements: operation.statements.map((statement) => concealStatement(statement, secrets, hidden)),
   }));
-  return { ...recording, operations, writes };
+  return { ...whole, operations, writes };
 }
 
 /** A starting state has to be put back, so what its setup made up stays whole. The rest is production's to supply. */
@@ -52,6 +52,7 @@ export function redactStart(recording: Recording, rules: Rules): Recording {
   const { operations } = concealed(recording, rules);
   return {
     ...recording,
+    titles: undefined,
     operations,
     writes: hideUnchanged(concealWrites(recording.writes, ofProduction), {}, () => false),
   };

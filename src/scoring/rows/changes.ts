@@ -103,7 +103,9 @@ export function describeChange(change: Change): RowChange {
     before: (before ?? (kind === 'delete' ? image : []))[index]?.text ?? null,
     after: kind === 'delete' ? null : (image[index]?.text ?? null),
   }));
-  return { table: table.name, kind, key: keyOf(change), operation, columns };
+  const isLeftNull = ({ ignored, index }: ScoredColumn): boolean => !ignored && image[index]?.text === null;
+  const nulls = kind === 'insert' ? table.columns.filter(isLeftNull).map(({ name }) => name) : [];
+  return { table: table.name, kind, key: keyOf(change), operation, columns, ...(nulls.length > 0 && { nulls }) };
 }
 
 /** How a row came to nothing, if it did. */
