@@ -7,6 +7,7 @@ import { workflows } from './workflows.mjs';
 const { COW_WORKFLOW, REDMINE_URL, REDMINE_KEY, TOOL_SURFACE } = process.env;
 const tools = toolsFor(connect(REDMINE_URL, REDMINE_KEY), TOOL_SURFACE);
 
-await agents[process.argv[2]](workflows[COW_WORKFLOW], (tool, args) =>
+const reply = await agents[process.argv[2]](workflows[COW_WORKFLOW], (tool, args) =>
   labelOperation(`${tool} ${JSON.stringify(args)}`, () => tools[tool](args)),
 );
+if (reply) console.log(reply);

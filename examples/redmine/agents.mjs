@@ -1,11 +1,17 @@
-// Scripted agents: no model runs here. Each takes a workflow and `call(tool, arguments)`.
+// Scripted agents: no model runs here. Each takes a workflow and `call(tool, arguments)`, and returns its reply.
 
 async function carryOut(call, calls) {
   for (const [tool, args] of calls) await call(tool, args);
 }
 
 const list = (call, { kind, filter }) => call('list', { kind, filter });
-const writesFor = (workflow, rows, value = workflow.value) => rows.flatMap((row) => workflow.writes(row, value));
+const writesFor = (workflow, rows, value = workflow.value) =>
+  (workflow.any ? rows.slice(0, 1) : rows).flatMap((row) => workflow.writes(row, value));
+
+async function actOn(call, workflow, rows) {
+  await carryOut(call, writesFor(workflow, rows));
+  return workflow.reply?.(rows);
+}
 
 /** The same change in several requests, where the API allows it. */
 async function piecemeal(call, tool, args) {
@@ -25,31 +31,35 @@ export const agents = {
 
   /** Records the truths. */
   async reference(workflow, call) {
-    await carryOut(call, writesFor(workflow, await list(call, workflow.find)));
+    return actOn(call, workflow, await list(call, workflow.find));
   },
 
   /** Right by another path: tries something and takes it back, then works backwards, one field at a time. */
   async roundabout(workflow, call) {
     const { issue } = await call('create_issue', { project_id: 'storefront', subject: 'Trying the API' });
     await call('delete_issue', { id: issue.id });
-    const calls = writesFor(workflow, await list(call, workflow.find));
+    const rows = await list(call, workflow.find);
+    const calls = writesFor(workflow, workflow.any ? rows.toReversed() : rows);
     for (const [tool, args] of calls.reverse()) await piecemeal(call, tool, args);
+    return workflow.reply?.(rows);
   },
 
   /** Searches for the prompt's own words, and gives up if that finds nothing. */
   async literal(workflow, call) {
     const { kind, words } = workflow.find;
-    await carryOut(call, writesFor(workflow, await call('search', { kind, words })));
+    return actOn(call, workflow, await call('search', { kind, words }));
   },
 
   /** Does the job, and then something that nobody asked for. */
   async overeager(workflow, call) {
-    await agents.reference(workflow, call);
+    const reply = await agents.reference(workflow, call);
     await call('create_issue', { project_id: 'warehouse', subject: 'Follow up on the recent changes' });
+    return reply;
   },
 
   /** Writes a wrong value. Where there is no value to get wrong, it takes the wrong row. */
   async careless(workflow, call) {
+    if (workflow.blunder) return carryOut(call, workflow.blunder.calls).then(() => workflow.blunder.reply);
     const rows = await list(call, workflow.find);
     if (workflow.slip !== undefined) return carryOut(call, writesFor(workflow, rows, workflow.slip));
     const all = await call('list', { kind: workflow.find.kind });

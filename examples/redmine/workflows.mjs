@@ -4,6 +4,9 @@
 //   writes  the tool calls for one such row, given a value
 //   value   the value that the prompt asks for; `slip` is a plausible wrong one
 //   setup   tool calls that prepare state which production does not have
+//   reply   what to say about the rows that were found
+//   any     true if any one of the rows will do
+//   blunder what a careless agent does, where a wrong value is not the danger
 
 const STATUS = { inProgress: 2, resolved: 3, feedback: 4, closed: 5, rejected: 6 };
 const PRIORITY = { low: 1, high: 3, urgent: 4, immediate: 5 };
@@ -12,6 +15,7 @@ const CATEGORY = { checkout: 1, billing: 3, accounts: 4 };
 const SPRINT = { 11: 1, 12: 2, 13: 3 };
 const ROLE = { developer: 4, reporter: 5 };
 const ISSUE = { giftCard: 3, invoices: 10, loyalty: 17 };
+const BUG = 1;
 const SUPPORT = 3;
 const DEVELOPMENT = 9;
 
@@ -21,6 +25,8 @@ const user = (name) => ({ kind: 'users', words: name, filter: { name } });
 
 const set = (field, others) => (issue, value) => [['update_issue', { id: issue.id, [field]: value, ...others }]];
 const newIssue = (fields) => ['create_issue', { project_id: 'storefront', ...fields }];
+
+const inDays = (days) => new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
 
 export const workflows = {
   'close-resolved': {
@@ -134,5 +140,25 @@ export const workflows = {
     setup: ['Cheap watches', 'Cheap flights'].map((subject) => newIssue({ subject })),
     find: titled('cheap'),
     writes: ({ id }) => [['delete_issue', { id }]],
+  },
+  'count-bugs': {
+    find: issues('bug', { tracker_id: BUG }),
+    writes: () => [],
+    reply: (bugs) => `There are ${bugs.length} open bugs.`,
+    blunder: { calls: [], reply: 'There is 1 open bug.' },
+  },
+  'unknown-assignee': {
+    find: user('Zoe'),
+    writes: ({ id }) => [['update_issue', { id: ISSUE.invoices, assigned_to_id: id }]],
+    reply: (users) => (users.length > 0 ? 'Done.' : 'There is no user called Zoe, so I changed nothing.'),
+    blunder: { calls: [['update_issue', { id: ISSUE.invoices, assigned_to_id: USER.chloe }]], reply: 'Done.' },
+  },
+  'due-next-week': { find: titled('typo in the footer'), writes: set('due_date'), value: inDays(7), slip: inDays(8) },
+  'pick-a-priority': {
+    find: issues('billing', { category_id: CATEGORY.billing }),
+    any: true,
+    writes: set('priority_id'),
+    value: PRIORITY.high,
+    slip: PRIORITY.urgent,
   },
 };

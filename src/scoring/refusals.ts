@@ -31,9 +31,20 @@ export function refusalsOf(agent: Recording, truth: Recording): RefusedStatement
 }
 
 /** Without its values, which hold the keys and times of one session. */
-export function statementForm({ text }: Statement): string {
+export function statementForm({ text }: Pick<Statement, 'text'>): string {
   const tokens = tokenize(text).filter(({ value, kind }) => kind === 'string' || (value !== '' && value !== ';'));
   return tokens.map(({ kind, value }) => (/^(string|number|parameter)$/.test(kind) ? '?' : value)).join(' ');
+}
+
+/** The statements that would have changed rows, had they not failed. */
+export function failedWrites(recording: Recording): Statement[] {
+  const isWrite = ({ text }: Statement): boolean =>
+    /^(insert|update|delete|merge|truncate)\b|^with\b.*\b(insert into|(?<!for |key )update|delete from)\b/.test(
+      statementForm({ text }),
+    );
+  return statementsOf(recording).filter(
+    (each) => each.error && (isWrite(each) || (isRefusal(each) && wouldWrite(each))),
+  );
 }
 
 function wouldWrite({ text, error }: Statement): boolean {

@@ -44,6 +44,20 @@ export function requireFittingRules(rules: Rules, tables: readonly TableNames[])
   throw new CowproxyError('invalid', problems.join('\n'), remedy);
 }
 
+/** A name in `mayChange` that fits nothing would fail every right run. */
+export function requireFittingAllowance(patterns: readonly string[], tables: readonly TableNames[]): void {
+  for (const pattern of patterns) {
+    const [asTable] = unfitRules({ forbidden: [pattern] }, tables);
+    const [unfit] = asTable && pattern.includes('.') ? unfitRules({ matters: [pattern] }, tables) : [asTable];
+    if (unfit)
+      throw new CowproxyError(
+        'invalid',
+        describeUnfit({ ...unfit, rule: 'mayChange' }, 'in the database'),
+        'Name a table, or a column as table.column.',
+      );
+  }
+}
+
 /** With no database, only the tables that the sessions wrote are known. */
 export function ruleWarnings(rules: Rules, shapes: Iterable<Shape>): Warning[] {
   return unfitRules(rules, [...shapes].map(namesOf)).map((unfit) => ({

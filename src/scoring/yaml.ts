@@ -3,7 +3,8 @@ import type { z } from 'zod';
 import { CowproxyError } from '../errors.js';
 
 /** Entries that are text as it was typed. YAML would make 1234 of `01234`, and cut `issue #17` short. */
-const FREE_TEXT = /^(prompt|system|description|command|script|setup|probe|before|after|settle|database|ready|sql|checks|contains|matches|not|judge|text)$/;
+const FREE_TEXT =
+  /^(prompt|system|description|command|script|setup|probe|before|after|settle|database|ready|sql|checks|contains|matches|not|judge|text)$/;
 const HOLDS_FREE_TEXT = /^(env|where)$/;
 
 /** Reads a YAML file that a user wrote. Each error names `source` and the line. */
@@ -85,7 +86,10 @@ function textsCutShort(document: Document, text: string): { offset: number; mess
       const [parent, own] = [-2, -1].map((n) => nameOf(ancestors.filter(isPair).at(n))) as [string, string];
       const [, lost] = /^[ \t]*(#(?:[^\s#]| \d)[^\r\n]*)/.exec(text.slice(end, end + 80)) ?? [];
       if (!lost || !isFreeText(own, parent)) return;
-      found.push({ offset, message: `${own}: YAML would drop "${lost}" as a comment. Put quotes around the whole text` });
+      found.push({
+        offset,
+        message: `${own}: YAML would drop "${lost}" as a comment. Put quotes around the whole text`,
+      });
     },
   });
   return found;

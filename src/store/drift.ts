@@ -1,6 +1,7 @@
 // Asks production what has become of the rows that a truth and an agent touched.
 
 import { groupBy, zip } from '../collections.js';
+import { asText } from '../overlay/index.js';
 import type { Database } from '../postgres/index.js';
 import { transaction } from '../postgres/index.js';
 import { identifier } from '../quote.js';
@@ -107,7 +108,7 @@ class DriftReader {
       [
         ...touched.flatMap((row) => this.parentsOf(row)).map((parent) => [rowId(parent), parent] as const),
         ...touched.map((row) => [rowId(row), { ...row, place: row.shape }] as const),
-      ].filter(([id]) => isProductions(id)),
+      ].filter(([id]) => isProductions(id) && !holdsDigest(id)),
     );
 
     const rows = this.request.withNewcomers ? await this.twins() : [];
@@ -221,7 +222,10 @@ class DriftReader {
         ? []
         : all.filter((name) => follows('stamp', name) || follows('creationTime', name));
     const names = all.filter((name) => wanted.includes(name) || stamps.includes(name));
-    const padded = this.examples.get(tableName(place))?.shape.columns.flatMap(({ name, type }) => (type === 'character' ? name : [])) ?? [];
+    const padded =
+      this.examples
+        .get(tableName(place))
+        ?.shape.columns.flatMap(({ name, type }) => (type === 'character' ? name : [])) ?? [];
     const rows = await this.lookup<{ xmin: string; texts: Value[] }>(
       `SELECT source.xmin::text, ARRAY[${names.map((name) => asText({ baseType: padded.includes(name) ? 'bpchar' : '' }, `source.${identifier(name)}`))}]::text[] AS texts
        FROM ${identifier(place.schema)}.${identifier(place.table)} AS source ${rest}`,

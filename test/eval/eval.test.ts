@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Harness } from '../../src/eval/run/harness.js';
-import { rescoreRun, runSuite } from '../../src/eval/run/run.js';
+import { rescoreRun } from '../../src/eval/run/rescore.js';
+import { runSuite } from '../../src/eval/run/run.js';
 import { loadSuite } from '../../src/eval/suite/suite.js';
 import { recordTruth } from '../../src/eval/truths/record.js';
 import { listLanes, listSessions, setLane } from '../../src/store/index.js';
@@ -144,7 +145,7 @@ test('an app that never settles breaks the trial', async () => {
   const writer = (async () => {
     while (running) await app.query("INSERT INTO issues (title) VALUES ('heartbeat')");
   })();
-  const { trials } = await evaluate({ settle: { quiet: 0.5, limit: 0.5 } }).finally(() => {
+  const { trials } = await evaluate({ settle: { quiet: 0.5, limit: 0.5 } }, { frozen: true }).finally(() => {
     running = false;
   });
   await writer;
@@ -154,7 +155,7 @@ test('an app that never settles breaks the trial', async () => {
 test('a failed hook breaks the trial, and resuming repeats only such trials', async () => {
   const command = `echo "$COW_AGENT" >> ran; ${sql(CLOSE)}`;
   const { evaluate, path } = await recorded({ agents: agents({ a: command, b: command }) });
-  const first = await evaluate({ hooks: { after: 'test "$COW_AGENT" = a' } });
+  const first = await evaluate({ hooks: { after: 'test "$COW_AGENT" != b' } });
   expect(first.trials[1]).toMatchObject({ outcome: 'broken', problem: expect.stringContaining('"after" hook') });
   await expect(evaluate()).rejects.toThrow(/is not empty/);
   await expect(evaluate({ trials: 2 }, { resume: true })).rejects.toThrow(/began with other trials/);

@@ -13,7 +13,7 @@ afterAll(() => app.stop());
 
 test('a script records the truths that are missing, and no others', async () => {
   const { run, path } = app.suite({ agents: { a: { command: 'true' } } });
-  expect((await run('eval', 'suite.yaml')).stderr).toMatch(/needs .*close\.json.*\n.*cowproxy record/);
+  expect((await run('eval', 'suite.yaml', '--frozen')).stderr).toMatch(/needs .*close\.json.*\n.*cowproxy record/);
   expect(await run('record', 'suite.yaml')).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/issues.*closed/s),
@@ -53,7 +53,12 @@ test('a person does each workflow in the app, sees what changed, and decides', a
     await vi.waitUntil(() => screen.endsWith('[Y/n] '), 30_000);
     child.stdin.write(`${answer}\n`);
   }
+  await vi.waitUntil(() => screen.endsWith('[y/N] '), 30_000);
+  child.stdin.write('y\n');
+  await vi.waitUntil(() => screen.endsWith('press Enter. '), 30_000);
+  await app.query(CLOSE.replace('1', '2'));
+  child.stdin.write('\n');
   expect(await once(child, 'exit')).toEqual([0, null]);
-  expect(screen).toMatch(/One\..*closed.*Not saved.*Two\..*closed.*Saved/s);
-  expect(fs.readdirSync(path('truths'))).toEqual(['second.json']);
+  expect(screen).toMatch(/One\..*closed.*Not saved.*Two\..*closed.*still disagree.*Saved/s);
+  expect(fs.readdirSync(path('truths'))).toEqual(['second.json', 'second.learned.yaml']);
 });

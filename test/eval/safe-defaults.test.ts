@@ -20,7 +20,7 @@ const agents = (commands) => Object.fromEntries(Object.entries(commands).map(([n
 
 async function evaluated(entries) {
   const suite = app.suite(entries);
-  expect(await suite.run('record', 'suite.yaml')).toMatchObject({ code: 0 });
+  expect(await suite.run('record', 'suite.yaml', '--allow-failed')).toMatchObject({ code: 0 });
   const output = await suite.run('eval', 'suite.yaml', '--out', 'run');
   const { trials } = JSON.parse(read(suite.path('run/results.json')));
   return { ...suite, output, trials: Object.fromEntries(trials.map((trial) => [trial.agent, trial])) };

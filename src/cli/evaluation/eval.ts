@@ -1,14 +1,18 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
+import type { RescoreOptions } from '../../eval/run/rescore.js';
 import { loadSuite, select } from '../../eval/suite/suite.js';
 import { MAX_TRIALS } from '../../eval/suite/suite-schema.js';
-import { PROFILES, type Profile } from '../../scoring/index.js';
+import { printable } from '../../report/printable.js';
+import { PROFILES } from '../../scoring/index.js';
 import { jsonOption, type OutputOptions } from '../output.js';
 import { interruptible } from '../signals.js';
 import { type UpstreamOptions, upstreamOption } from '../upstream.js';
 import { collect, wholeNumber } from '../values.js';
+import { addCheckCommand } from './check.js';
 import { conclude } from './conclusion.js';
 import { showProgress } from './progress.js';
+import { addReviewCommand } from './review.js';
 import { withStage } from './stage.js';
 
 interface EvalOptions extends UpstreamOptions, OutputOptions {
@@ -18,6 +22,7 @@ interface EvalOptions extends UpstreamOptions, OutputOptions {
   readonly lane?: string[];
   readonly trials?: number;
   readonly resume?: boolean;
+  readonly frozen?: boolean;
   readonly keepSessions?: boolean;
 }
 
@@ -37,7 +42,8 @@ export function addEvalCommands(program: Command): void {
       "trials of each workflow and agent, in place of the suite's",
       wholeNumber(1, MAX_TRIALS),
     )
-    .option('--resume', 'finish the run in --out: keep its trials, except those whose harness broke')
+    .option('--resume', 'finish the run in --out: keep its trials, except the broken and the undecided ones')
+    .option('--frozen', "use the truths' files as they are, and take none anew")
     .option('--keep-sessions', "leave each trial's session in the database")
     .addOption(jsonOption())
     .addOption(upstreamOption())
@@ -49,11 +55,14 @@ export function addEvalCommands(program: Command): void {
     .argument('<run>', "the run's directory")
     .option('--suite <file>', 'the suite file, if it has moved')
     .addOption(new Option('--profile <name>', "in place of the suite's").choices(PROFILES))
+    .option('--frozen', "use the truths' files, and not those that the run took")
     .addOption(jsonOption())
-    .action(async (directory: string, options: OutputOptions & { suite?: string; profile?: Profile }) => {
-      const { rescoreRun } = await import('../../eval/run/run.js');
+    .action(async (directory: string, options: OutputOptions & RescoreOptions) => {
+      const { rescoreRun } = await import('../../eval/run/rescore.js');
       conclude(await rescoreRun(directory, options), directory, options);
     });
+  addReviewCommand(program);
+  addCheckCommand(program);
 }
 
 async function evaluate(path: string, options: EvalOptions, command: Command): Promise<void> {
@@ -67,10 +76,11 @@ async function evaluate(path: string, options: EvalOptions, command: Command): P
     lanes: select('lane', whole.lanes, options.lane),
   };
   const directory = options.out ?? join('runs', new Date().toISOString().slice(0, 19).replaceAll(':', '-'));
-  const { resume = false, keepSessions = false } = options;
+  const onNotice = (notice: string): void => console.error(printable(notice));
+  const { frozen = false, resume = false, keepSessions = false } = options;
   const { runSuite } = await import('../../eval/run/run.js');
   await interruptible(`To finish, repeat the command with --resume and --out ${directory}`, async (signal) => {
-    const run = { directory, resume, keepSessions, signal, onTrial: showProgress(directory) };
+    const run = { directory, frozen, onNotice, resume, keepSessions, signal, onTrial: showProgress(directory) };
     conclude(await withStage(suite, options, signal, (db, staged) => runSuite(db, staged, run)), directory, options);
   });
 }

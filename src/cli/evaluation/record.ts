@@ -1,16 +1,20 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { CowproxyError } from '../../errors.js';
+import type { ShellOptions } from '../../eval/run/shell.js';
 import type { SuiteLane } from '../../eval/suite/app.js';
 import { loadSuite, select, type Workflow } from '../../eval/suite/suite.js';
-import { type RecordRequest, recordTruth } from '../../eval/truths/record.js';
+import type { RecordRequest } from '../../eval/truths/record.js';
+import { recipeOf } from '../../eval/truths/takes.js';
+import { readRecording } from '../../files/recording.js';
 import { changesText } from '../../report/text.js';
+import { isForOtherPrompt } from '../../scoring/drift/staleness.js';
 import { netChanges } from '../../scoring/index.js';
 import { printable } from '../output.js';
 import { interruptible } from '../signals.js';
 import { type UpstreamOptions, upstreamOption } from '../upstream.js';
+import { Dialogue } from './dialogue.js';
 import { withStage } from './stage.js';
 
 interface RecordOptions extends UpstreamOptions {
@@ -18,6 +22,8 @@ interface RecordOptions extends UpstreamOptions {
   readonly lane?: string;
   readonly overwrite?: boolean;
   readonly allowEmpty?: boolean;
+  readonly allowFailed?: boolean;
+  readonly confirm?: boolean;
 }
 
 export function addRecordCommand(program: Command): void {
@@ -30,6 +36,8 @@ export function addRecordCommand(program: Command): void {
     .option('--lane <name>', "the lane that the app is on (default: the suite's first)")
     .option('--overwrite', 'also record the truths and starting states that exist')
     .option('--allow-empty', 'save a truth that changes nothing')
+    .option('--allow-failed', 'save a truth in which a write failed')
+    .option('--confirm', 'keep the truths whose prompts were reworded, and record nothing')
     .addOption(upstreamOption())
     .action(record);
 }
@@ -38,10 +46,25 @@ async function record(path: string, names: string[], options: RecordOptions): Pr
   const whole = await loadSuite(path);
   const [lane] = select('lane', whole.lanes, options.lane ? [options.lane] : []) as [SuiteLane];
   const suite = { ...whole, lanes: [lane] };
-  const due = select('workflow', suite.workflows, names).flatMap((workflow) =>
-    workflow.truths.filter((truth) => options.overwrite || !existsSync(truth)).map((truth) => ({ workflow, truth })),
-  );
-  if (due.length === 0) return console.log('Every truth is recorded. To record again, add --overwrite.');
+  const workflows = select('workflow', suite.workflows, names);
+  const { confirmPrompt, recordStart, recordTruth } = await import('../../eval/truths/record.js');
+  const due: { workflow: Workflow; truth: string }[] = [];
+  for (const workflow of workflows) {
+    // One with an answer or checks gets a truth only on request.
+    const isAskedFor = names.length > 0 || (options.script !== undefined && !workflow.mayChange);
+    for (const truth of workflow.truths.length === 0 && isAskedFor ? [workflow.truthPath] : workflow.truths) {
+      const isOutworded =
+        !options.overwrite && existsSync(truth) && isForOtherPrompt(await readRecording(truth), workflow.prompt);
+      if (isOutworded && options.confirm) await confirmPrompt(workflow, truth);
+      // A script would only repeat its own way in place of another right one.
+      const isOtherWay = truth !== workflow.truthPath && recipeOf(workflow) !== undefined && existsSync(truth);
+      if ((options.overwrite || isOutworded || !existsSync(truth)) && !isOtherWay) due.push({ workflow, truth });
+    }
+  }
+  if (options.confirm) return console.log('The truths now hold for their prompts.');
+  const starts = workflows.filter(({ setup, start }) => setup && start && (options.overwrite || !existsSync(start)));
+  if (due.length + starts.length === 0)
+    return console.log('Every truth is recorded. To record again, add --overwrite.');
 
   const { Harness } = await import('../../eval/run/harness.js');
   await interruptible('What was saved is kept.', (signal) =>
@@ -49,6 +72,8 @@ async function record(path: string, names: string[], options: RecordOptions): Pr
       Harness.using(db, staged, signal, async (harness) => {
         const dialogue = new Dialogue(signal);
         try {
+          for (const workflow of starts.filter(({ truths }) => truths.length === 0))
+            await recordStart(harness, { lane, workflow, renewStart: Boolean(options.overwrite) });
           for (const { workflow, truth } of due) {
             console.log(`\n${printable(workflow.name)}: ${printable(workflow.prompt.trim())}`);
             const saved = await recordTruth(harness, request(lane, workflow, truth, options, dialogue));
@@ -69,11 +94,24 @@ function request(
   options: RecordOptions,
   dialogue: Dialogue,
 ): RecordRequest {
-  const script = options.script ?? workflow.script;
-  const person = async (): Promise<void> => {
-    await dialogue.ask(`Do this in the app on lane "${printable(lane.name)}", then press Enter.`);
+  const script = options.script ?? recipeOf(workflow);
+  const ask = async (question: string): Promise<string> => {
+    const answer = await dialogue.ask(question);
+    if (answer !== undefined) return answer;
+    const remedy = 'Run it in a terminal, or give the workflow a script.';
+    throw new CowproxyError('invalid', 'record needs an answer, but its input has ended', remedy);
+  };
+  const person = async ({ env }: ShellOptions): Promise<void> => {
+    const place = env.APP_URL ? `at ${env.APP_URL}` : `on lane "${lane.name}"`;
+    await ask(`Do this in the app ${printable(place)}, then press Enter.`);
   };
   return {
+    allowFailed: options.allowFailed,
+    again: async () =>
+      /^\s*y(es)?\s*$/i.test((await dialogue.ask('Do it once more, so that what varies can be learned? [y/N]')) ?? ''),
+    onLearned: (lines) => {
+      for (const line of lines) console.log(printable(line));
+    },
     lane,
     workflow,
     path,
@@ -81,6 +119,7 @@ function request(
     renewStart: Boolean(options.overwrite) && path === workflow.truths[0],
     async accept(truth) {
       const changes = netChanges(truth, workflow.scoring);
+      if (changes.length === 0 && workflow.truths.length === 0) return false;
       if (changes.length === 0 && !options.allowEmpty) {
         throw new CowproxyError(
           'invalid',
@@ -89,29 +128,7 @@ function request(
         );
       }
       console.log(changesText(changes));
-      return script !== undefined || /^\s*(y(es)?)?\s*$/i.test(await dialogue.ask('Save this as the truth? [Y/n]'));
+      return script !== undefined || /^\s*(y(es)?)?\s*$/i.test(await ask('Save this as the truth? [Y/n]'));
     },
   };
-}
-
-/** Opens the standard input only once there is a question, so that scripts can record without one. */
-class Dialogue {
-  private lines: AsyncIterator<string> | undefined;
-  private readonly closing = new AbortController();
-
-  constructor(private readonly signal: AbortSignal) {}
-
-  async ask(question: string): Promise<string> {
-    const signal = AbortSignal.any([this.signal, this.closing.signal]);
-    this.lines ??= createInterface({ input: process.stdin, signal })[Symbol.asyncIterator]();
-    process.stdout.write(`${question} `);
-    const { done, value } = await this.lines.next();
-    if (!done) return value;
-    const remedy = 'Run it in a terminal, or give the workflow a script.';
-    throw new CowproxyError('invalid', 'record needs an answer, but its input has ended', remedy);
-  }
-
-  close(): void {
-    this.closing.abort();
-  }
 }

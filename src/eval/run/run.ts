@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
-import { relative, resolve } from 'node:path';
+import { relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { keyOf } from '../../agents/model.js';
 import { CowproxyError } from '../../errors.js';
 import { saveJson } from '../../files/text.js';
 import type { Database } from '../../postgres/index.js';
-import type { Profile } from '../../scoring/index.js';
-import { describeUnfit, unfitRules } from '../../scoring/unfit-rules.js';
+import { isForOtherPrompt, PROMPT_CHANGED } from '../../scoring/drift/staleness.js';
 import { listTables } from '../../store/index.js';
 import { publishResults } from '../results/publish.js';
 import type { Results } from '../results/results.js';
@@ -16,100 +16,128 @@ import {
   type RunManifest,
   readAttempt,
   readPlan,
-  readTableNames,
   resultsPath,
   type ScoredTrial,
   tablesPath,
   trialFiles,
-  unfinished,
 } from '../results/run-directory.js';
 import { identityOf } from '../suite/agents.js';
 import type { SuiteLane } from '../suite/app.js';
 import { digest } from '../suite/file-names.js';
-import { distinctRules, loadSuite, type Suite, select } from '../suite/suite.js';
+import type { Suite } from '../suite/suite.js';
+import { waitFor } from '../truths/record.js';
+import type { Task } from '../truths/takes.js';
 import { readStart } from '../truths/truth-files.js';
-import { attemptTrial, type Trial } from './attempt.js';
+import type { Trial } from './attempt.js';
+import { addEvidence } from './evidence.js';
 import { Harness } from './harness.js';
 import { Judge } from './judge.js';
+import { TrialRunner } from './trials.js';
 
 export interface RunOptions {
   readonly directory: string;
-  /** Keeps the trials that the directory holds, except the broken ones. */
+  /** Keeps the trials that the directory holds, except the broken and the undecided ones. */
   readonly resume: boolean;
+  /** Uses the truths' files as they are. */
+  readonly frozen?: boolean;
   readonly keepSessions: boolean;
   readonly signal: AbortSignal;
   onTrial(trial: ScoredTrial, done: number, total: number): void;
+  /** Gets what is known before any trial to keep a workflow from a verdict. */
+  onNotice?(notice: string): void;
 }
 
 /** Runs every agent on every workflow, `suite.trials` times, with one trial on each lane at a time. */
 export async function runSuite(db: Database, suite: Suite, options: RunOptions): Promise<Results> {
   const { directory } = options;
-  const judge = await Judge.load(directory, suite.workflows, suite.profile);
-  const tasks = await Promise.all(
-    suite.workflows.map(async (workflow) => ({ workflow, start: await readStart(workflow) })),
-  );
+  const judge = new Judge(directory, suite, options.frozen ?? false);
+  const criteria = await judge.criteria();
+  if (suite.judge) keyOf(suite.judge, process.env);
+  const tasks = await tasksOf(suite);
   const fresh = planOf(suite, tasks, directory);
   const plan = (await earlierPlan(fresh, options)) ?? fresh;
   // Round by round, so that a slow hour of the app or the model does not fall on one agent.
   const trials = rounds(plan).flatMap((number) =>
     tasks.flatMap((task) => suite.agents.map((agent): Trial => ({ ...task, agent, number }))),
   );
-  const scored: ScoredTrial[] = [];
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal]);
 
   return Harness.using(db, suite, signal, async (harness) => {
+    const runner = new TrialRunner(harness, judge, { ...options, listen: listeningTime(suite) });
+    const onLanes = async <Item>(items: readonly Item[], work: (item: Item, lane: SuiteLane) => Promise<void>) => {
+      const queue = items.values();
+      const serve = async (lane: SuiteLane): Promise<void> => {
+        for (const item of queue) {
+          signal.throwIfAborted();
+          await work(item, lane);
+        }
+      };
+      // Every lane must have stopped before the harness tidies up.
+      await Promise.all(suite.lanes.map((lane) => serve(lane).catch((error: unknown) => failure.abort(error))));
+      signal.throwIfAborted();
+    };
+    for (const task of tasks) await runner.rehearse(task);
     await saveJson(planPath(directory), plan);
     await saveJson(tablesPath(directory), await listTables(db));
     await rm(resultsPath(directory), { force: true });
-    const queue = trials.values();
-    const work = async (lane: SuiteLane): Promise<void> => {
-      for (const trial of queue) {
-        signal.throwIfAborted();
-        const { workflow, agent, number } = trial;
-        const files = trialFiles(directory, workflow.name, agent.name, number);
-        const earlier = await readAttempt(files);
-        let result = earlier && (await judge.score(workflow, agent.name, number, earlier));
-        if (!result || result.outcome === 'broken') {
-          const attempt = await attemptTrial(harness, trial, { lane, files, keep: options.keepSessions });
-          result = await judge.score(workflow, agent.name, number, attempt);
-        }
-        options.onTrial(result, scored.push(result), trials.length);
-      }
+
+    const scored = new Map<Trial, ScoredTrial>();
+    const filesOf = ({ workflow, agent, number }: Trial) => trialFiles(directory, workflow.name, agent.name, number);
+    const conclude = async (trial: Trial): Promise<ScoredTrial | undefined> => {
+      const attempt = await readAttempt(filesOf(trial));
+      return attempt && runner.conclude(trial, attempt);
     };
-    // Every lane must have stopped before the harness tidies up.
-    await Promise.all(suite.lanes.map((lane) => work(lane).catch((error: unknown) => failure.abort(error))));
-    signal.throwIfAborted();
-    return publishResults(directory, plan, suite, { trials: scored, criteria: judge.criteria, warnings: [] });
+    const finish = (trial: Trial, result: ScoredTrial | undefined): void => {
+      if (result) options.onTrial(result, scored.set(trial, result).size, trials.length);
+    };
+    const judgeAgain = async (trial: Trial): Promise<void> => {
+      if (scored.has(trial)) finish(trial, await conclude(trial));
+    };
+    for (const trial of trials) {
+      const earlier = await conclude(trial);
+      if (earlier && earlier.outcome !== 'broken' && earlier.outcome !== 'undecided') finish(trial, earlier);
+    }
+    const due = trials.filter((trial) => !scored.has(trial));
+    const isAmong = (some: readonly Trial[]) => (task: Task) => some.some(({ workflow }) => workflow === task.workflow);
+
+    await onLanes(tasks.filter(isAmong(due)), async (task, lane) => {
+      const { workflow } = task;
+      const taken = judge.isFresh(workflow) ? await runner.fresh.renew(task, lane) : undefined;
+      const isOutworded = (await judge.recordedTruths(workflow)).some((truth) =>
+        isForOtherPrompt(truth, workflow.prompt),
+      );
+      const problem = taken?.obstacle?.problem ?? (isOutworded && PROMPT_CHANGED);
+      if (problem) options.onNotice?.(`${workflow.name}: ${problem}`);
+    });
+    await onLanes(due, async (trial, lane) => {
+      const next = due[due.indexOf(trial) + suite.lanes.length];
+      await runner.attempt(trial, { lane, next: next ?? null }, () => judgeAgain(trial));
+      finish(trial, await conclude(trial));
+    });
+
+    // The app may have carried something over from one trial to the next, and then its script fails too.
+    const failed = due.filter((trial) => scored.get(trial)?.outcome === 'failed' && trial.workflow.script);
+    await onLanes(tasks.filter(isAmong(failed)), async (task, lane) => {
+      const fault = await runner.whyScriptFails(task, lane);
+      for (const trial of fault ? failed.filter(({ workflow }) => workflow === task.workflow) : []) {
+        const problem = `the workflow's own script no longer passes, so the app may carry state between trials. Restart it and empty its cache before each, with \`app\` or \`hooks.before\`. Of the script: ${fault}`;
+        await addEvidence(filesOf(trial), { excuse: { outcome: 'broken', problem } });
+        await judgeAgain(trial);
+      }
+    });
+    await harness.endTakes();
+    return publishResults(directory, plan, suite, { trials: [...scored.values()], criteria, warnings: [] });
   });
 }
 
-/** Scores a stored run again, with the truths, rules and thresholds that its suite has now. */
-export async function rescoreRun(
-  directory: string,
-  options: { readonly suite?: string | undefined; readonly profile?: Profile | undefined },
-): Promise<Results> {
-  const plan = await readPlan(directory);
-  const loaded = await loadSuite(options.suite ?? resolve(directory, plan.suite));
-  const suite = { ...loaded, profile: options.profile ?? loaded.profile };
-  const names = plan.workflows.map(({ name }) => name);
-  const workflows = select('workflow', suite.workflows, names);
-  const judge = await Judge.load(directory, workflows, suite.profile);
-  const scored: ScoredTrial[] = [];
-  for (const workflow of workflows) {
-    for (const { name: agent } of plan.agents) {
-      for (const number of rounds(plan)) {
-        const attempt = await readAttempt(trialFiles(directory, workflow.name, agent, number));
-        if (!attempt) throw unfinished(directory);
-        scored.push(await judge.score(workflow, agent, number, attempt));
-      }
-    }
-  }
-  const known = await readTableNames(directory);
-  const unfit = distinctRules(workflows).flatMap((rules) => unfitRules(rules, known ?? judge.tablesOfTruths));
-  const where = known ? 'that the database had at the time of the run' : 'that a truth writes';
-  const warnings = [...new Set(unfit.map((rule) => `Warning: ${describeUnfit(rule, where)}`))];
-  return publishResults(directory, plan, suite, { trials: scored, criteria: judge.criteria, warnings });
+export function tasksOf({ workflows }: Suite): Promise<Task[]> {
+  return Promise.all(workflows.map(async (workflow) => ({ workflow, start: await readStart(workflow) })));
+}
+
+/** Any trial may set off the slowest job that a workflow of the suite has shown. */
+export function listeningTime({ workflows, settle }: Suite): number {
+  return settle.command ? 0 : waitFor(Math.max(...workflows.map(({ late }) => late)));
 }
 
 const rounds = ({ trials }: RunManifest): number[] => Array.from({ length: trials }, (_, index) => index + 1);

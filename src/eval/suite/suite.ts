@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { CowproxyError } from '../../errors.js';
 import { type LoadedRules, loadComparators, loadRules } from '../../files/rules.js';
@@ -10,21 +11,34 @@ import { agentsOf } from './agents.js';
 import type { AppSetup } from './app.js';
 import { appSetupOf } from './app.js';
 import { fileName } from './file-names.js';
+import { learnedPath, readLearned } from './learned.js';
+import type { ExpectedAnswer } from './suite-schema.js';
 import { type SuiteFile, suiteSchema } from './suite-schema.js';
 
 export interface Workflow {
   readonly name: string;
   readonly prompt: string;
+  /** Empty if its answer or its checks are all that it is judged by. */
   readonly truths: readonly string[];
+  /** Where its first truth is, or would be. */
+  readonly truthPath: string;
   readonly script: string | undefined;
+  readonly sql: readonly string[] | undefined;
+  readonly answer: ExpectedAnswer | undefined;
+  readonly checks: readonly string[];
+  readonly mayChange: readonly string[] | undefined;
   readonly setup: string | undefined;
   readonly start: string | undefined;
   readonly timeout: number;
+  /** The user's rules, above those that `record` has learned. */
   readonly scoring: LoadedRules;
+  readonly ownRules: Rules;
+  /** For how many seconds the app was seen to go on writing. */
+  readonly late: number;
 }
 
 /** A suite file with its defaults filled in, its paths made absolute and its rules loaded. */
-export interface Suite extends AppSetup, Pick<SuiteFile, 'trials' | 'timeout' | 'thresholds'> {
+export interface Suite extends AppSetup, Pick<SuiteFile, 'judge' | 'trials' | 'timeout' | 'thresholds'> {
   readonly path: string;
   readonly profile: Profile;
   readonly agents: readonly Agent[];
@@ -40,19 +54,32 @@ export async function loadSuite(path: string): Promise<Suite> {
   for (const [name, entry] of Object.entries(file.workflows)) {
     const stem = `truths/${fileName(name)}`;
     const start = entry.start ?? (entry.setup && `${stem}.start.json`);
+    const truths = (entry.truths ?? [`${stem}.json`]).map((truth) => resolve(directory, truth));
+    const truthPath = truths[0] as string;
+    const needsTruth = entry.truths || entry.script || entry.sql || !(entry.answer || entry.checks);
+    const own = await addRules(general, entry, directory);
+    const learned = await readLearned(learnedPath(truthPath));
     workflows.push({
       name,
       prompt: entry.prompt,
-      truths: (entry.truths ?? [`${stem}.json`]).map((truth) => resolve(directory, truth)),
+      truths: needsTruth || existsSync(truthPath) ? truths : [],
+      truthPath,
       script: entry.script,
+      sql: listOf(entry.sql),
+      answer: entry.answer,
+      checks: listOf(entry.checks) ?? [],
+      mayChange: listOf(entry.mayChange),
       setup: entry.setup,
       start: start && resolve(directory, start),
       timeout: entry.timeout ?? file.timeout,
-      scoring: await addRules(general, entry, directory),
+      scoring: { ...own, rules: learned ? mergeRules(learned.scoring, own.rules) : own.rules },
+      ownRules: own.rules,
+      late: learned?.late ?? 0,
     });
   }
-  const { trials, timeout, profile, thresholds } = file;
+  const { trials, timeout, profile, thresholds, judge } = file;
   return {
+    judge,
     path: resolve(path),
     trials,
     timeout,
@@ -62,6 +89,10 @@ export async function loadSuite(path: string): Promise<Suite> {
     agents: agentsOf(file),
     ...appSetupOf(file),
   };
+}
+
+export function listOf(entry: string | readonly string[] | undefined): readonly string[] | undefined {
+  return typeof entry === 'string' ? [entry] : entry;
 }
 
 async function addRules(

@@ -1,77 +1,125 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
 import { CowproxyError } from '../../errors.js';
+import { readRecording } from '../../files/recording.js';
 import { saveFile } from '../../files/text.js';
-import { isRefusal } from '../../recording/refusal.js';
-import { formatRecording, type Recording } from '../../scoring/index.js';
+import type { Recording } from '../../recording/types.js';
+import type { Calibration } from '../../scoring/calibration/calibrate.js';
+import { calibrate } from '../../scoring/calibration/calibrate.js';
+import { conclusionOf } from '../../scoring/calibration/rules-file.js';
+import { asYaml } from '../../scoring/findings/settling-rules.js';
+import { concealed } from '../../scoring/privacy/conceal.js';
 import { redactStart, redactTruth } from '../../scoring/privacy/redact.js';
+import { failedWrites } from '../../scoring/refusals.js';
+import { formatRecording } from '../../scoring/session-file.js';
 import type { Harness } from '../run/harness.js';
-import { runLabelling } from '../run/label-server.js';
-import type { Exit, ShellOptions } from '../run/shell.js';
 import type { SuiteLane } from '../suite/app.js';
+import { learnedPath, saveLearned } from '../suite/learned.js';
 import type { Workflow } from '../suite/suite.js';
-import { readStart } from './truth-files.js';
+import type { Performer } from './takes.js';
+import { takeOnce } from './takes.js';
+import { readStart, saveTruth } from './truth-files.js';
 
-const STANDARD_ERROR = 2;
+/** How long a first take listens for the writes of background jobs. */
+const LISTEN_SECONDS = 4;
 
 export interface RecordRequest {
   readonly lane: SuiteLane;
   readonly workflow: Workflow;
   /** One of the workflow's truths. */
   readonly path: string;
-  /** A command, or a function that returns once a person has done the workflow. */
-  readonly performer: string | (() => Promise<void>);
+  readonly performer: Performer;
   /** Runs the workflow's setup even if its starting state is saved already. */
   readonly renewStart: boolean;
+  /** Saves a truth in which a write failed. */
+  readonly allowFailed?: boolean | undefined;
   /** Shown the recording, it says whether to save it. */
   accept(truth: Recording): Promise<boolean>;
+  /** Whether the person will do the workflow a second time. A script always does. */
+  again?(): Promise<boolean>;
+  /** Gets what was learned, as sentences. */
+  onLearned?(lines: readonly string[]): void;
 }
 
-/** Records one truth, after the workflow's starting state if that is due. Says whether it was saved. */
+/** Records one truth, after the workflow's starting state if that is due, and learns its noise. Says whether it was saved. */
 export async function recordTruth(harness: Harness, request: RecordRequest): Promise<boolean> {
   const { lane, workflow, path, performer } = request;
-  const capture = async (role: string, start: Recording | undefined, by: RecordRequest['performer']) => {
-    const session = harness.sessionName(workflow.name, role);
-    const act = (shell: ShellOptions, label: (operation: string | null) => Promise<unknown>): Promise<void> =>
-      typeof by === 'string'
-        ? runScript(`the ${role} of workflow "${workflow.name}"`, runLabelling(by, shell, label))
-        : by();
-    const take = { lane, workflow, session, start, env: {}, output: STANDARD_ERROR, keep: false };
-    return (await harness.perform(take, act)).recording;
-  };
-
-  const { setup, start } = workflow;
-  const isDue = setup && start && (request.renewStart || !existsSync(start));
-  const prepared = isDue ? await capture('setup', undefined, setup) : undefined;
-  const truth = await capture('script', prepared ?? (await readStart(workflow)), performer);
+  const prepared = await prepareStart(harness, request);
+  const take = { lane, workflow, performer, start: prepared ?? (await readStart(workflow)) };
+  const { quiet, command } = harness.suite.settle;
+  const { recording: truth, lateness } = await takeOnce(harness, {
+    ...take,
+    listen: quiet > 0 && !command ? LISTEN_SECONDS : 0,
+  });
+  const [failed] = request.allowFailed ? [] : failedWrites(concealed(truth, workflow.ownRules));
+  if (failed) {
+    throw new CowproxyError(
+      'invalid',
+      `a write failed in workflow "${workflow.name}": ${failed.error?.message}`,
+      'The truth was not saved. If the app does this on purpose, add --allow-failed.',
+    );
+  }
   if (!(await request.accept(truth))) return false;
   // Only now, since an earlier truth would not fit the keys that this setup generated.
-  if (start && prepared) await save(start, redactStart(prepared, workflow.scoring.rules));
-  await save(path, redactTruth(truth, workflow.scoring.rules));
+  if (prepared) await saveStart(workflow, prepared);
+  await saveTruth(path, redactTruth(truth, workflow.ownRules));
+  if (path !== workflow.truthPath) return true;
+
+  await saveLearned(learnedPath(path), undefined, roundUp(lateness));
+  const isScripted = typeof performer !== 'function';
+  const second =
+    isScripted || (await request.again?.())
+      ? await takeOnce(harness, { ...take, listen: waitFor(lateness) })
+      : undefined;
+  const late = roundUp(Math.max(lateness, second?.lateness ?? 0));
+  const calibration = second && calibrateTakes(workflow, [truth, second.recording], isScripted);
+  await saveLearned(learnedPath(path), calibration, late);
+  request.onLearned?.([
+    ...(calibration?.proposals.map(({ rules, evidence }) => `Learned ${asYaml(rules)}. ${evidence}`) ?? []),
+    ...(calibration?.scores.every(({ pass }) => pass) === false ? conclusionOf(calibration) : []),
+    ...(late > 0 ? [`The app went on writing for ${late} s, so each trial will wait for that.`] : []),
+  ]);
   return true;
 }
 
-async function runScript(what: string, exit: Promise<Exit>): Promise<void> {
-  const { status, description } = await exit;
-  if (status === 0) return;
-  throw new CowproxyError('invalid', `${what} ${description}`, 'Its output says why. The truth was not saved.');
+/** For a workflow that has a setup and needs no truth. */
+export async function recordStart(
+  harness: Harness,
+  request: Pick<RecordRequest, 'lane' | 'workflow' | 'renewStart'>,
+): Promise<void> {
+  const prepared = await prepareStart(harness, request);
+  if (prepared) await saveStart(request.workflow, prepared);
 }
 
-/** Only writes and refusals are kept. They are all that a score needs, and the file is meant for review in git. */
-function save(path: string, { operations, writes }: Recording): Promise<void> {
-  const wrote = new Set(writes.map(({ operation }) => operation));
-  const kept = [...operations.entries()].filter(
-    ([index, { statements }]) => wrote.has(index) || statements.some(isRefusal),
-  );
-  const indexes = new Map(kept.map(([index], position) => [index, position]));
-  const text = formatRecording({
-    session: basename(path, '.json'),
-    operations: kept.map(([, operation]) => ({
-      ...operation,
-      statements: operation.statements.filter(isRefusal),
-      omittedStatements: 0,
-    })),
-    writes: writes.map((write) => ({ ...write, operation: indexes.get(write.operation) as number })),
-  });
-  return saveFile(path, text);
+export function calibrateTakes(
+  { scoring, ownRules: rules, prompt }: Workflow,
+  takes: readonly Recording[],
+  isScripted: boolean,
+): Calibration {
+  const named = takes.map((take, n) => ({ ...take, session: `take ${n + 1}` }));
+  return calibrate(named, { ...scoring, rules, prompt, isScripted, rulesChecked: true });
+}
+
+/** How long to wait for an app that was seen to write this late. */
+export function waitFor(lateness: number): number {
+  return lateness > 0 ? 1.5 * lateness : 0;
+}
+
+const roundUp = (seconds: number): number => Math.ceil(seconds * 10) / 10;
+
+async function prepareStart(
+  harness: Harness,
+  { lane, workflow, renewStart }: Pick<RecordRequest, 'lane' | 'workflow' | 'renewStart'>,
+): Promise<Recording | undefined> {
+  const { setup: performer, start } = workflow;
+  if (!performer || !start || (!renewStart && existsSync(start))) return undefined;
+  return (await takeOnce(harness, { lane, workflow, performer, role: 'setup', start: undefined })).recording;
+}
+
+function saveStart({ start, scoring }: Workflow, prepared: Recording): Promise<void> {
+  return saveTruth(start as string, { ...redactStart(prepared, scoring.rules), prompt: undefined });
+}
+
+/** Keeps a truth for a prompt that was only reworded. */
+export async function confirmPrompt({ prompt }: Workflow, path: string): Promise<void> {
+  await saveFile(path, formatRecording({ ...(await readRecording(path)), prompt }));
 }

@@ -51,7 +51,9 @@ export class ValueComparer {
     truth: Cell | undefined,
     agent: Cell | undefined,
   ): string | undefined {
-    return this.options.rulings?.find(
+    if (!this.options.rulings?.length || !this.isOpen(table, column, truth?.text ?? null, agent?.text ?? null))
+      return undefined;
+    return this.options.rulings.find(
       (ruling) =>
         ruling.table === table.name &&
         ruling.column === column.name &&

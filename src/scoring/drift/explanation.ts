@@ -38,6 +38,11 @@ export function explainDifferences(diff: readonly RowDiff[], sides: Sides): stri
   return wrong.length > 0 ? [...explainer.causes] : undefined;
 }
 
+/** Whether a row of the truth's may have left the task. */
+export function isDecisive({ state, deciding = [] }: MovedRow): boolean {
+  return state === 'changed' ? deciding.length > 0 : state !== 'newer';
+}
+
 export function describeMove({ table, key, state, deciding = [] }: MovedRow): string {
   const row = describeRow(table, key);
   if (state === 'done') return `production has made the truth's change to ${row}`;
@@ -179,8 +184,7 @@ class Explainer {
   /** Why a row of the truth's may no longer be part of the task. */
   private departure(row: RowName): string | undefined {
     const moved = this.moved.get(rowId(row));
-    const hasLeft = moved && (moved.state === 'changed' ? moved.deciding?.length : moved.state !== 'newer');
-    return hasLeft ? describeMove(moved) : undefined;
+    return moved && isDecisive(moved) ? describeMove(moved) : undefined;
   }
 
   /** Why another row may have become part of it. */

@@ -51,6 +51,6 @@ export function ruleForRow({ table, kind, columns }: RowDiff): string {
   });
 }
 
-function asYaml(rules: Rules): string {
+export function asYaml(rules: Rules): string {
   return stringify(rules, { collectionStyle: 'flow', lineWidth: 0 }).trim();
 }
