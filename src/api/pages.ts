@@ -1,23 +1,46 @@
+import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
-import { CONTENT_SECURITY_POLICY } from '../report/page.js';
+import { z } from 'zod';
+import type { Served } from '../report/page.js';
+import { sessionPath } from '../report/session-controls.js';
 import { sessionsPage } from '../report/sessions-page.js';
-import { listSessions } from '../store/index.js';
+import { createSession, discardSession, sealSession, showSession } from '../store/index.js';
+import { readPageMarks, searchSessions } from '../store/sessions.js';
+import { formTokenFor } from './access.js';
+import { goTo, rootFrom, sendLivePage, serveForms } from './browser/site.js';
 import type { ApiContext } from './context.js';
 import { comparison, named } from './schemas.js';
 import { comparisonOf } from './scores.js';
 
-const LISTED_SESSIONS = 500;
-const HEADERS = { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': CONTENT_SECURITY_POLICY };
+const PAGE_SIZE = 50;
 
-// Links are relative, so that the pages also work below a reverse proxy's prefix.
-export const pageRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db, threads }) => {
+const listing = z.object({
+  search: z
+    .string()
+    .regex(/^[^\0]*$/)
+    .trim()
+    .default('')
+    .describe("A part of the session's name, or of its truth's."),
+  page: z.coerce.number().int().positive().default(1),
+});
+const newSession = z.object({ name: z.string(), truth: z.string().default('') });
+
+type PageContext = ApiContext & { readonly apiToken?: string | undefined };
+
+export const pageRoutes: FastifyPluginAsyncZod<PageContext> = async (app, { db, threads, apiToken }) => {
+  const formToken = formTokenFor(apiToken);
+  const servedAt = ({ url }: FastifyRequest): Served => ({ root: rootFrom(url), formToken, isLive: true });
+  app.addHook('onRoute', (route) => {
+    route.config = { ...route.config, page: true };
+  });
+  serveForms(app, formToken);
+
   app.get(
     '/',
-    { schema: { summary: `A page that lists the ${LISTED_SESSIONS} newest sessions` } },
-    async (_request, reply) => {
-      const sessions = await listSessions(db, LISTED_SESSIONS);
-      const linked = sessions.map((session) => ({ ...session, href: `sessions/${encodeURIComponent(session.name)}` }));
-      return reply.headers(HEADERS).send(sessionsPage(linked));
+    { schema: { summary: 'A page that lists the sessions', querystring: listing } },
+    async (request, reply) => {
+      const list = await searchSessions(db, { ...request.query, pageSize: PAGE_SIZE });
+      return sendLivePage(request, reply, [list, formToken], () => sessionsPage(list, servedAt(request)));
     },
   );
 
@@ -30,10 +53,35 @@ export const pageRoutes: FastifyPluginAsyncZod<ApiContext> = async (app, { db, t
         querystring: comparison,
       },
     },
-    async ({ params: { name }, query }, reply) => {
-      const back = { href: '../', label: 'Sessions' };
-      const page = await threads.run('page', { ...(await comparisonOf(db, name, query)), back });
-      return reply.headers(HEADERS).send(page);
+    async (request, reply) => {
+      const { name, truth, sealed } = await showSession(db, request.params.name);
+      const truths = [request.query.truth ?? truth ?? []].flat();
+      const marks = await readPageMarks(db, [name, ...truths]);
+      const lostTruth = truths.find((each) => !marks.has(each));
+      return sendLivePage(request, reply, [...marks, formToken], async () =>
+        threads.run('page', {
+          ...(await comparisonOf(db, name, { ...request.query, truth: lostTruth === undefined ? truths : [] })),
+          back: { href: '../', label: 'Sessions' },
+          served: servedAt(request),
+          isSealed: sealed,
+          lostTruth,
+        }),
+      );
     },
   );
+
+  app.post('/sessions', { schema: { hide: true, body: newSession } }, async ({ body }, reply) => {
+    const { name } = await createSession(db, { name: body.name.trim(), truth: body.truth.trim() || undefined });
+    return goTo(reply, sessionPath(name));
+  });
+
+  app.post('/sessions/:name/seal', { schema: { hide: true, params: named } }, async ({ params }, reply) => {
+    await sealSession(db, params.name);
+    return goTo(reply, sessionPath(params.name));
+  });
+
+  app.post('/sessions/:name/discard', { schema: { hide: true, params: named } }, async ({ params }, reply) => {
+    await discardSession(db, params.name);
+    return goTo(reply, '');
+  });
 };

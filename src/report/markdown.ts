@@ -1,9 +1,10 @@
 // A score for an agent to read. All that comes from a session stands in code, where Markdown means nothing.
+
 import { wrongRows } from '../scoring/diff.js';
 import type { Score } from '../scoring/index.js';
-import { summary } from './phrases.js';
+import { summary, verdictName } from './phrases.js';
 import { printable } from './printable.js';
-import { capped, figuresOf, findingTitle, operationLines, rowLines } from './text.js';
+import { capped, figuresOf, findingTitle, operationLines, rowLines, undecidedLines } from './text.js';
 
 export function scoreMarkdown(score: Score): string {
   const figures = figuresOf(score);
@@ -14,8 +15,9 @@ export function scoreMarkdown(score: Score): string {
     ...(finding.kind === 'failed-statement' ? [`  - Statement: ${code(finding.statement ?? '')}`] : []),
   ]);
   const blocks = [
-    `# ${score.pass ? 'Pass' : 'Fail'}: ${code(score.session)} against ${code(score.truth)}`,
+    `# ${verdictName(score)}: ${code(score.session)} against ${code(score.truth)}`,
     summary(score),
+    ...undecidedLines(score).map(code),
     [figures.map(([name]) => name), figures.map(() => '---'), figures.map(([, text]) => text)].map(tableRow).join('\n'),
     ...section('Findings', findings.join('\n')),
     ...section('Operations that wrote', codeBlock(operationLines(score))),

@@ -22,6 +22,17 @@ export const FINDING_NAMES: Record<FindingKind, string> = {
   'empty-search': 'Empty search',
 };
 
+export interface Verdict {
+  readonly pass: boolean;
+  /** Why the truth is too stale to judge by. */
+  readonly undecided?: string | undefined;
+}
+
+export function verdictName({ pass, undecided }: Verdict): 'Pass' | 'Fail' | 'Undecided' {
+  if (undecided !== undefined) return 'Undecided';
+  return pass ? 'Pass' : 'Fail';
+}
+
 /** Two decimals, but never 1.00 for less than 1, nor 0.00 for more than 0. */
 export function figure(share: number | null): string {
   if (share === null) return '-';
@@ -35,7 +46,8 @@ export function signed(utility: number): string {
 }
 
 /** The rows of a score in one sentence. */
-export function summary({ counts: { matched, missing }, diff, refusals }: Score): string {
+export function summary({ counts: { matched, missing }, diff, refusals, findings }: Score): string {
+  const failedChecks = findings.filter(({ kind }) => kind === 'failed-check').length;
   const extra = diff.filter(({ status }) => status === 'extra').length;
   const refused = refusals.filter(({ wouldWrite }) => wouldWrite).length;
   const right = diff.filter(isRight).length;
@@ -45,6 +57,8 @@ export function summary({ counts: { matched, missing }, diff, refusals }: Score)
     missing > 0 && `${counted(missing, 'row')} missing`,
     extra > 0 && `${counted(extra, 'row')} extra`,
     refused > 0 && `${counted(refused, 'write')} refused`,
+    failedChecks > 0 && `${counted(failedChecks, 'check')} failed`,
+    findings.some(({ kind }) => kind === 'wrong-answer') && 'the answer is wrong',
   ].filter(Boolean);
   const made =
     wanted === 0

@@ -1,21 +1,29 @@
 // A row's values side by side.
 
-import { Letters, matchingBlocks } from '../scoring/compare/text.js';
 import { isRight } from '../scoring/diff.js';
 import type { ColumnDiff, Fields, RowChange, RowDiff, Value } from '../scoring/index.js';
-import { Effort } from '../scoring/limits.js';
-import { isHidden } from '../scoring/privacy/digests.js';
-import { counted, describeKey, shorten } from '../scoring/wording.js';
+import { titleColumn } from '../scoring/rows/column-names.js';
+import { counted, shorten } from '../scoring/wording.js';
 import { type Content, type Html, html } from './html.js';
 import { operationLink } from './operation-list.js';
 import { badge } from './page.js';
 import { figure } from './phrases.js';
+import { referenceName, type Titles } from './titles.js';
+import { differing, isLong, value } from './values.js';
 
 export const MAX_ROWS = 300;
-const MAX_VALUE_LENGTH = 4000;
 
-/** Below this, marking the letters that differ would mark nearly all of them. */
-const MARKED_SIMILARITY = 0.5;
+export interface DiffCardOptions {
+  readonly titles: Readonly<Record<'truth' | 'agent', Titles>>;
+  /** A control for a value that is wrong. */
+  readonly cellAction?: ((row: RowDiff, column: ColumnDiff) => Content) | undefined;
+}
+
+/** A value, and what it points at if it is a reference. */
+interface Cell {
+  readonly text: Value;
+  readonly reference: Html | undefined;
+}
 
 export function rowsLeftOut(total: number): Html | false {
   const left = total - MAX_ROWS;
@@ -25,80 +33,98 @@ export function rowsLeftOut(total: number): Html | false {
   );
 }
 
-export function changeCard({ table, kind, key, operation, columns }: RowChange): Html {
-  const rows = columns.map(
-    ({ name, before, after }) => html`<tr><th scope="row">${name}</th>
-      ${kind !== 'insert' && html`<td>${value(before)}</td>`}${kind !== 'delete' && html`<td>${value(after)}</td>`}</tr>`,
-  );
-  const head = html`${kind !== 'insert' && html`<th>Before</th>`}${kind !== 'delete' && html`<th>After</th>`}`;
-  return html`<section class="card row">${header(null, { kind, table, title: null }, key, operation)}${grid(head, rows)}</section>`;
+/** What a session did to its rows. */
+export function changeCards(changes: readonly RowChange[], titles: Titles, { linksOperations = true } = {}): Html {
+  const cards = changes.slice(0, MAX_ROWS).map((change) => changeCard(change, titles, linksOperations));
+  return html`${cards}${rowsLeftOut(changes.length)}`;
 }
 
-export function diffCard(row: RowDiff, index: number): Html {
-  const { status, kind, truth, agent, columns } = row;
+function changeCard(change: RowChange, titles: Titles, linksOperation: boolean): Html {
+  const { table, kind, key, operation, columns, nulls } = change;
+  const rows = columns.map(({ name, before, after }) => {
+    const [old, current] = [cellOf(titles, table, name, before), cellOf(titles, table, name, after)];
+    const [left, right] = isLong(before) || isLong(after) ? compared(old, current) : [shown(old), shown(current)];
+    return html`<tr>${columnHead(name, [old, current])}
+      ${kind !== 'insert' && html`<td>${left}</td>`}${kind !== 'delete' && html`<td>${right}</td>`}</tr>`;
+  });
+  const head = html`${kind !== 'insert' && html`<th>Before</th>`}${kind !== 'delete' && html`<th>After</th>`}`;
+  const named = titleColumn(columns);
+  const title = titles.ofRow(table, key) ?? named?.after ?? named?.before ?? null;
+  return html`<section class="card row">
+    <header>${heading({ kind, table, title }, key, titles)}${linksOperation && operationLink(operation)}</header>
+    ${grid(head, rows)}${nullColumns(nulls)}</section>`;
+}
+
+export function diffCard(row: RowDiff, index: number, options: DiffCardOptions): Html {
+  const { status, kind, table, truth, agent, columns } = row;
   const fault = { matched: 'Wrong value', missing: 'Missing', extra: 'Extra' }[status];
   const verdict = isRight(row) ? badge('good', 'Right') : badge('bad', fault);
-  const head = html`${kind === 'update' && html`<th>Before</th>`}<th>Truth</th><th>Agent</th>
+  const head = html`${kind !== 'insert' && html`<th>Before</th>`}<th>Truth</th><th>Agent</th>
     <th class="number">${status === 'matched' && 'Match'}</th>`;
-  const rows = columns.map(
-    (column) => html`<tr><th scope="row">${column.name}</th>
-      ${kind === 'update' && html`<td class="muted">${value(column.before)}</td>`}${sides(row, column)}
-      <td class="number muted">${column.similarity !== null && figure(column.similarity)}</td></tr>`,
-  );
+  const [key, titles] = agent ? [agent.key, options.titles.agent] : [truth?.key ?? {}, options.titles.truth];
+  const title = row.title ?? titles.ofRow(table, key) ?? null;
   return html`<section class="card row" id="row-${index}">
-    ${header(verdict, row, (agent ?? truth)?.key ?? {}, agent?.operation)}${grid(head, rows)}</section>`;
+    <header>${verdict}${heading({ kind, table, title }, key, titles)}${agent && operationLink(agent.operation)}</header>
+    ${grid(
+      head,
+      columns.map((column) => diffLine(row, column, options)),
+    )}${nullColumns(row.nulls)}</section>`;
 }
 
-function header(
-  verdict: Content,
-  { kind, table, title }: Pick<RowDiff, 'kind' | 'table' | 'title'>,
-  key: Fields,
-  operation: number | undefined,
-): Html {
-  return html`<header>${verdict}<span>${kind} <strong>${table}</strong></span><code class="muted">${describeKey(key)}</code>
-    ${kind === 'update' && title && html`<span>${shorten(title, 80)}</span>`}
-    ${operation !== undefined && operationLink(operation)}</header>`;
+function diffLine(row: RowDiff, column: ColumnDiff, { titles, cellAction }: DiffCardOptions): Html {
+  const { status, kind, table } = row;
+  const { name, similarity, pass } = column;
+  const before = cellOf(status === 'missing' ? titles.truth : titles.agent, table, name, column.before);
+  const [truth, agent] = [
+    cellOf(titles.truth, table, name, column.truth),
+    cellOf(titles.agent, table, name, column.agent),
+  ];
+  const written = status === 'missing' ? truth : agent;
+  const [old, current] = isLong(before.text) ? compared(before, written) : [shown(before), shown(written)];
+
+  const sides = (): Html => {
+    if (status === 'matched' && pass) return html`<td>${shown(truth)}</td><td>${shown(agent)}</td>`;
+    if (status === 'matched') {
+      const [wanted, got] = compared(truth, agent);
+      return html`<td class="good">${wanted}</td><td class="bad">${got}${cellAction?.(row, column)}</td>`;
+    }
+    const done = kind === 'delete' ? html`<i>deleted</i>` : current;
+    const untouched = html`<i>${{ insert: 'no row', update: 'no change', delete: 'kept' }[kind]}</i>`;
+    return status === 'missing'
+      ? html`<td class="good">${done}</td><td>${untouched}</td>`
+      : html`<td>${untouched}</td><td class="bad">${done}</td>`;
+  };
+  return html`<tr>${columnHead(name, [before, truth, agent])}
+    ${kind !== 'insert' && html`<td class="muted">${old}</td>`}${sides()}
+    <td class="number muted">${similarity !== null && figure(similarity)}</td></tr>`;
+}
+
+function cellOf(titles: Titles, table: string, column: string, text: Value): Cell {
+  return { text, reference: titles.reference(table, column, text) };
+}
+
+function shown({ text, reference }: Cell): Content {
+  return reference ?? value(text);
+}
+
+function compared(first: Cell, second: Cell): [Content, Content] {
+  return first.reference || second.reference ? [shown(first), shown(second)] : differing(first.text, second.text);
+}
+
+function columnHead(name: string, cells: readonly Cell[]): Html {
+  return html`<th scope="row">${cells.some(({ reference }) => reference) ? referenceName(name) : name}</th>`;
+}
+
+function heading({ kind, table, title }: Pick<RowDiff, 'kind' | 'table' | 'title'>, key: Fields, titles: Titles): Html {
+  return html`<span>${kind} <strong>${table}</strong></span>${title && html`<q>${shorten(title, 80)}</q>`}
+    <span>${titles.key(table, key)}</span>`;
 }
 
 function grid(head: Html, rows: Html[]): Html | false {
   return rows.length > 0 && html`<table><thead><tr><th>Column</th>${head}</tr></thead><tbody>${rows}</tbody></table>`;
 }
 
-function sides({ status, kind }: RowDiff, { truth, agent, similarity, pass }: ColumnDiff): Html {
-  if (status !== 'matched') {
-    const written = (text: Value): Content => (kind === 'delete' ? html`<i>deleted</i>` : value(text));
-    const untouched = (text: Value): Content =>
-      kind === 'delete' ? value(text) : html`<i>${kind === 'insert' ? 'no row' : 'no change'}</i>`;
-    return status === 'missing'
-      ? html`<td class="good">${written(truth)}</td><td>${untouched(agent)}</td>`
-      : html`<td>${untouched(truth)}</td><td class="bad">${written(agent)}</td>`;
-  }
-  if (pass) return html`<td>${value(truth)}</td><td>${value(agent)}</td>`;
-  const close = truth && agent && (similarity ?? 0) >= MARKED_SIMILARITY;
-  const [wanted, got] = close ? markDifferences(truth, agent) : [value(truth), value(agent)];
-  return html`<td class="good">${wanted}</td><td class="bad">${got}</td>`;
-}
-
-function value(text: Value): Content {
-  if (text === null) return html`<i>NULL</i>`;
-  if (isHidden(text)) return html`<i>not kept</i>`;
-  return text === '' ? html`<i>empty</i>` : shorten(text, MAX_VALUE_LENGTH);
-}
-
-function markDifferences(truth: string, agent: string): [Content, Content] {
-  const pointsOf = (text: string): Int32Array => new Letters(shorten(text, MAX_VALUE_LENGTH)).points;
-  const points = { truth: pointsOf(truth), agent: pointsOf(agent) };
-  const blocks = matchingBlocks(points.truth, points.agent, new Effort()).sort((a, b) => a.truth - b.truth);
-  const marked = (side: keyof typeof points): Content => {
-    const slice = (start: number, end?: number): string => String.fromCodePoint(...points[side].subarray(start, end));
-    const mark = (text: string): Content => text && html`<mark>${text}</mark>`;
-    let end = 0;
-    const parts = blocks.map((block) => {
-      const gap = slice(end, block[side]);
-      end = block[side] + block.length;
-      return [mark(gap), slice(block[side], end)];
-    });
-    return [parts, mark(slice(end))];
-  };
-  return [marked('truth'), marked('agent')];
+/** In one line, since a wide table leaves most of its columns NULL. */
+function nullColumns(names: readonly string[] | undefined): Content {
+  return names && html`<p class="nulls"><i>NULL:</i> ${names.join(', ')}</p>`;
 }

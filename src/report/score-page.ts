@@ -2,16 +2,22 @@ import { sum } from '../collections.js';
 import { isRight } from '../scoring/diff.js';
 import type { Detour, Finding, Recording, Score } from '../scoring/index.js';
 import { concealed } from '../scoring/privacy/conceal.js';
-import type { Forgiven } from '../scoring/types.js';
-import { counted, describeKey, quoteDifference } from '../scoring/wording.js';
+import type { Forgiven, RowDiff } from '../scoring/types.js';
+import { counted, describeKey, quoteDifference, quoteValue } from '../scoring/wording.js';
 import { structChart } from './chart.js';
 import { type Content, type Html, html } from './html.js';
 import { findingBadge, operationLink, operationList } from './operation-list.js';
-import { badge, meter, page, verdictBadge } from './page.js';
+import { badge, meter, notice, page, verdictBadge } from './page.js';
 import { APPROXIMATE_UTILITIES, figure, summary } from './phrases.js';
+import type { DiffCardOptions } from './row-cards.js';
 import { diffCard, MAX_ROWS, rowsLeftOut } from './row-cards.js';
+import { sessionControls } from './session-controls.js';
 import type { SessionPageOptions } from './session-page.js';
 import { SESSION_STYLES } from './styles.js';
+import { undecidedLines } from './text.js';
+import { referenceName, Titles } from './titles.js';
+
+type BothTitles = DiffCardOptions['titles'];
 
 const MAX_LISTED = 100;
 const MAX_WARNINGS = 5;
@@ -23,7 +29,9 @@ const DETOURS: Record<Detour['kind'], string> = {
   rewritten: 'written with no change',
 };
 
-export interface ScorePageOptions extends SessionPageOptions {
+export interface ScorePageOptions extends SessionPageOptions, Pick<DiffCardOptions, 'cellAction'> {
+  /** What can be done about the verdict. */
+  readonly controls?: Content;
   /** A section in place of the list of operations. */
   readonly operations?: Html | undefined;
   readonly styles?: string | undefined;
@@ -33,24 +41,33 @@ export interface ScorePageOptions extends SessionPageOptions {
 
 /** One self-contained page that shows why a session scored as it did. */
 export function scorePage(score: Score, agent: Recording, options: ScorePageOptions = {}): string {
-  const { back, rules, verdict, styles = '' } = options;
+  const { back, served, rules, verdict, cellAction, styles = '' } = options;
+  const titles = { truth: new Titles(score.titles?.truth), agent: new Titles(score.titles?.agent) };
+  const ran = agent.operations.filter(({ inherited }) => !inherited).length;
   const body = html`
-    <h1>${score.session} ${verdict?.badge ?? verdictBadge(score.pass)}</h1>
-    <p class="muted">Against the truth <strong>${score.truth}</strong>: ${summary(score)}</p>
-    ${verdict?.note}
+    <h1>${score.session} ${verdict?.badge ?? verdictBadge(score)}</h1>
+    <p class="muted">${counted(ran, 'operation')}. Against the truth <strong>${score.truth}</strong>: ${summary(score)}</p>
+    ${verdict?.note ?? undecidedLines(score).map((reason) => notice('warn', 'The truth is too stale to judge by.', reason))}
+    ${sessionControls(score.session, options)}${options.controls}
     ${tiles(score)}
     ${warnings(score)}
-    ${score.findings.length > 0 && html`<h2>Findings</h2>${list(score.findings, finding)}`}
+    ${score.findings.length > 0 && html`<h2>Findings</h2>${list(score.findings, (each) => finding(each, score, titles))}`}
     ${score.operations.length > 0 && structChart(score)}
     <h2>Rows</h2>
-    ${rows(score)}
+    ${rows(score, { titles, cellAction })}
     ${forgivenList(score)}
     ${score.detours.length > 0 && folded(`${counted(score.detours.length, 'row')} that came to nothing`, list(score.detours, detour))}
     ${options.operations ?? html`<h2>Operations</h2>${operationList(concealed(agent, rules), score)}`}
     ${!score.exactUtilities && html`<p class="muted">${APPROXIMATE_UTILITIES}</p>`}
     <footer>Precision ${figure(score.precision)}, recall ${figure(score.recall)}, F1 ${figure(score.f1)}.
       Scored by cowproxy with profile ${score.profile}, version ${score.version}.</footer>`;
-  return page({ title: `${score.session} against ${score.truth}`, body, back, styles: SESSION_STYLES + styles });
+  return page({
+    title: `${score.session} against ${score.truth}`,
+    body,
+    back,
+    served,
+    styles: SESSION_STYLES + styles,
+  });
 }
 
 function tiles({ overall, struct, content, efficiency, counts, operations }: Score): Html {
@@ -98,10 +115,22 @@ function forgivenList({ forgiven }: Score): Html | false {
   return total > 0 && folded(`${counted(total, 'difference')} forgiven`, list(forgiven, item));
 }
 
-function finding({ kind, message, operation, rule, rows: [row] }: Finding): Html {
+function finding({ kind, message, operation, rule, rows: [row] }: Finding, { diff }: Score, titles: BothTitles): Html {
+  const first = row === undefined ? undefined : diff[row];
   return html`<li class="finding">${findingBadge(kind)}<span>${message}
     ${operation !== null && operationLink(operation)} ${row !== undefined && html`<a href="#row-${row}">diff</a>`}
+    ${first && wrongReferences(first, titles)}
     ${rule && html`<small class="muted">If that is right, add the rule <code>${rule}</code></small>`}</span></li>`;
+}
+
+/** A finding's sentence has keys, so this says what they stand for. */
+function wrongReferences({ status, table, columns }: RowDiff, titles: BothTitles): Content {
+  return columns.map(({ name, truth, agent, pass }) => {
+    if (status !== 'matched' || pass) return undefined;
+    const [wanted, got] = [titles.truth.reference(table, name, truth), titles.agent.reference(table, name, agent)];
+    if (!wanted && !got) return undefined;
+    return html`<span>${referenceName(name)}: ${got ?? quoteValue(agent)}, should be ${wanted ?? quoteValue(truth)}</span>`;
+  });
 }
 
 function detour({ table, key, kind, operations }: Detour): Html {
@@ -110,13 +139,13 @@ function detour({ table, key, kind, operations }: Detour): Html {
 }
 
 /** What went wrong is open, and what is right is folded away unless that is all there is. */
-function rows({ diff, findings }: Score): Html {
-  if (diff.length === 0) return html`<p class="muted">Neither session changed a row.</p>`;
+function rows({ diff, findings }: Score, options: DiffCardOptions): Html {
+  if (diff.length === 0) return html`<p class="muted">There is no row to compare.</p>`;
   const all = diff.map((row, index) => ({ row, index }));
   const linked = new Set(findings.slice(0, MAX_LISTED).map(({ rows: [first] }) => first));
   const cards = (some: typeof all): Html => {
     const first = some.length > MAX_ROWS ? some.toSorted((a, b) => +linked.has(b.index) - +linked.has(a.index)) : some;
-    return html`${first.slice(0, MAX_ROWS).map(({ row, index }) => diffCard(row, index))}${rowsLeftOut(some.length)}`;
+    return html`${first.slice(0, MAX_ROWS).map(({ row, index }) => diffCard(row, index, options))}${rowsLeftOut(some.length)}`;
   };
   const right = all.filter(({ row }) => isRight(row));
   const wrong = all.filter(({ row }) => !isRight(row));

@@ -1,50 +1,83 @@
 import type { Score } from '../scoring/index.js';
 import { counted } from '../scoring/wording.js';
-import { type Html, html } from './html.js';
-import { badge, meter, page, verdictBadge } from './page.js';
-import { figure } from './phrases.js';
+import { field, form } from './forms.js';
+import { type Content, type Html, html } from './html.js';
+import { badge, meter, page, type Served, time, verdictBadge } from './page.js';
+import { figure, type Verdict } from './phrases.js';
+import { sessionPath } from './session-controls.js';
 
 export interface ListedSession {
   readonly name: string;
-  readonly href: string;
   readonly sealed: boolean;
   readonly createdAt: string | Date;
-  readonly operations: number;
+  /** Reads included, as on the session's page. */
+  readonly allOperations: number;
   readonly writes: number;
   readonly truth: string | null;
-  readonly score: Pick<Score, 'struct' | 'content' | 'pass'> | null;
+  readonly score: (Pick<Score, 'struct' | 'content'> & Verdict) | null;
+  readonly scoreFailure: string | null;
+}
+
+/** One page of the sessions whose name or truth has `search` in it. */
+export interface SessionList {
+  readonly sessions: readonly ListedSession[];
+  readonly search: string;
+  readonly total: number;
+  /** From 1. */
+  readonly page: number;
+  readonly pageSize: number;
 }
 
 const STYLES = `
-.scroll { margin-top: 1.25rem }
 td { vertical-align: middle }
 td a { font-weight: 600 }
-time { white-space: nowrap }
+.paging { display: flex; gap: 1rem; justify-content: center; margin-top: 1rem }
 `;
 
-export function sessionsPage(sessions: readonly ListedSession[]): string {
-  const table = html`<p class="muted">${counted(sessions.length, 'session')}. Reload for the latest scores.</p>
-    <div class="card scroll"><table>
-      <thead><tr><th>Session</th><th>Verdict</th><th class="number">Struct</th><th class="number">Content</th><th>Truth</th>
-        <th class="number">Operations</th><th class="number">Writes</th><th>Created (UTC)</th></tr></thead>
+export function sessionsPage(list: SessionList, served: Served): string {
+  const { sessions, search, total } = list;
+  const table = html`<div class="card"><table>
+      <thead><tr><th>Session</th><th class="whole">Verdict</th><th class="number">Struct</th><th class="number wide">Content</th>
+        <th class="wide">Truth</th><th class="number wide">Operations</th><th class="number wide">Writes</th>
+        <th class="wide">Created (UTC)</th></tr></thead>
       <tbody>${sessions.map(row)}</tbody>
     </table></div>`;
-  const none = html`<p class="muted">There is no session yet. The first connection through the proxy creates one.</p>`;
-  return page({
-    title: 'Sessions',
-    body: html`<h1>Sessions</h1>${sessions.length > 0 ? table : none}`,
-    styles: STYLES,
-  });
+  const isFirstUse = total === 0 && search === '';
+  const body = html`<h1>Sessions</h1>
+    <p class="muted">${counted(total, 'session')}${search && ` with "${search}"`}.
+      ${isFirstUse && 'The first connection through the proxy creates one.'}</p>
+    <div class="actions">
+      <form role="search" class="inline"><input type="search" name="search" value="${search}" aria-label="Name or truth"
+        placeholder="Name or truth"><button>Search</button></form>
+      <details class="confirm"><summary class="button">New session…</summary>${newSession(served)}</details>
+    </div>
+    ${sessions.length > 0 && table}${paging(list)}`;
+  return page({ title: 'Sessions', body, served, styles: STYLES });
 }
 
-function row({ name, href, sealed, createdAt, operations, writes, truth, score }: ListedSession): Html {
-  const share = (part: number | undefined): Html =>
-    html`<td class="number">${part !== undefined && [figure(part), meter(part)]}</td>`;
-  const created = new Date(createdAt).toISOString();
-  return html`<tr>
-    <td><a href="${href}">${name}</a> ${sealed && badge('plain', 'Sealed')}</td>
-    <td>${score && verdictBadge(score.pass)}</td>${share(score?.struct)}${share(score?.content)}<td>${truth}</td>
-    <td class="number">${operations}</td><td class="number">${writes}</td>
-    <td class="muted"><time datetime="${created}">${created.slice(0, 16).replace('T', ' ')}</time></td>
+function newSession(served: Served): Html {
+  const content = html`${field('Name', html`<input name="name" required>`)}
+    ${field('Truth', html`<input name="truth">`, 'optional: the session to score it against')}
+    <button class="primary">Create</button>`;
+  return form(served, 'sessions', content, 'card stack');
+}
+
+function row({ name, sealed, createdAt, allOperations, writes, truth, score, scoreFailure }: ListedSession): Html {
+  const share = (part: number | undefined): Content => part !== undefined && [figure(part), meter(part)];
+  return html`<tr id="${sessionPath(name)}">
+    <td><a href="${sessionPath(name)}">${name}</a> ${sealed && badge('plain', 'Sealed')}</td>
+    <td>${score ? verdictBadge(score) : scoreFailure !== null && badge('plain', 'No score')}</td>
+    <td class="number">${share(score?.struct)}</td><td class="number wide">${share(score?.content)}</td>
+    <td class="wide">${truth}</td><td class="number wide">${allOperations}</td><td class="number wide">${writes}</td>
+    <td class="muted wide">${time(createdAt)}</td>
   </tr>`;
+}
+
+function paging({ search, total, page: number, pageSize }: SessionList): Content {
+  const last = Math.ceil(total / pageSize);
+  const link = (to: number, label: string): Html =>
+    html`<a href="?${String(new URLSearchParams({ ...(search && { search }), page: String(to) }))}">${label}</a>`;
+  if (last <= 1) return undefined;
+  return html`<nav class="paging" aria-label="Pages">${number > 1 && link(number - 1, '← Newer')}
+    <span class="muted">Page ${number} of ${last}</span>${number < last && link(number + 1, 'Older →')}</nav>`;
 }

@@ -41,11 +41,44 @@ th, td { padding: .5rem .9rem; text-align: left; vertical-align: top }
 thead th { color: var(--muted); font-size: .8rem; font-weight: 500 }
 tbody tr { border-top: 1px solid var(--line) }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
+.whole, time { white-space: nowrap }
+.notice { margin-top: .75rem; padding: .6rem 1rem; border-radius: 10px; background: var(--tint) }
+.notice strong { color: var(--tone) }
+.list { margin: 0; padding: 0; list-style: none }
+.list > li { padding: .65rem 1rem }
+.list > li + li { border-top: 1px solid var(--line) }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px }
+@media (max-width: 52rem) { .wide { display: none } }
 @media (max-width: 40rem) {
   main { padding: 1.25rem .75rem 3rem }
   h1 { font-size: 1.35rem }
   th, td { padding: .45rem .6rem }
 }
+`;
+
+/** For the forms and the menu of a page that a server sends. */
+export const SERVED_STYLES = `
+.menu { display: flex; flex-wrap: wrap; gap: .25rem 1.25rem; margin-bottom: 1.5rem; padding-bottom: .75rem;
+  border-bottom: 1px solid var(--line) }
+button, .button, input, select, textarea { max-width: 100%; padding: .35rem .75rem; border: 1px solid var(--muted);
+  border-radius: 7px; background: var(--card); color: var(--text); font: inherit }
+button, .button { display: inline-block; font-size: .9rem; font-weight: 500; cursor: pointer; overflow-wrap: normal }
+button:hover, .button:hover { border-color: var(--accent); text-decoration: none }
+.primary { border-color: var(--accent); background: var(--accent); color: var(--card) }
+.danger { border-color: var(--bad); color: var(--bad) }
+::placeholder { color: var(--muted) }
+input[type=checkbox] { accent-color: var(--accent) }
+[aria-busy] button { cursor: progress; opacity: .6 }
+.actions { display: flex; flex-wrap: wrap; gap: .5rem; align-items: baseline; margin: 1rem 0 }
+.inline { display: inline-flex; flex-wrap: wrap; gap: .4rem; align-items: baseline; max-width: 100% }
+.stack { display: grid; grid-template-columns: minmax(0, 1fr); gap: .75rem; justify-items: start; margin-top: .75rem; padding: 1rem }
+.field { display: grid; grid-template-columns: minmax(0, 1fr); gap: .2rem; width: 100%; font-weight: 500 }
+.field > :last-child, .field small { font-weight: 400 }
+.confirm[open] { flex-basis: 100% }
+[role=alert] { width: 100%; white-space: normal }
+[role=alert]:empty { display: none }
+#connection { position: fixed; inset: auto 0 0; margin: 0; background: var(--tint); text-align: center }
+#connection:not(:empty) { padding: .6rem }
 `;
 
 /** For the pages of one session. */
@@ -54,15 +87,13 @@ export const SESSION_STYLES = `
 .tile { padding: .8rem 1rem }
 .tile strong { display: block; margin-bottom: .3rem; font-size: 1.8rem; line-height: 1.25; letter-spacing: -.02em }
 .tile small { display: block; margin-top: .45rem; color: var(--muted); font-size: .8rem; line-height: 1.35 }
-.notice { margin-top: .75rem; padding: .6rem 1rem; border-radius: 10px; background: var(--tint) }
-.notice strong { color: var(--tone) }
-.list { margin: 0; padding: 0; list-style: none }
-.list > li { padding: .65rem 1rem }
-.list > li + li { border-top: 1px solid var(--line) }
-:target { outline: 2px solid var(--accent); outline-offset: -1px; border-radius: 10px; scroll-margin: 2rem }
+:target { scroll-margin: 2rem }
+details > :target { scroll-margin: 6rem }
+.row:target, li:target, li:has(:target) { outline: 2px solid var(--accent); outline-offset: -1px; border-radius: 10px }
 .finding { display: grid; grid-template-columns: 9.5rem 1fr; gap: .25rem .75rem; align-items: baseline }
 .finding .badge { justify-self: start }
-.finding small { display: block }
+.finding small, .finding span span { display: block }
+.finding span span small { display: inline }
 .finding a { margin-left: .4rem; font-size: .85rem; white-space: nowrap }
 .chart { margin: .75rem 0 0; padding: .8rem 1.5rem 2.25rem 3rem }
 .chart figcaption { margin: 0 0 1rem -2rem; color: var(--muted); font-size: .85rem }
@@ -91,16 +122,23 @@ summary.step small::after { content: " ▸" }
 .row td { white-space: pre-wrap; unicode-bidi: isolate }
 .row td.good, .row td.bad { background: var(--tint) }
 .row i { color: var(--muted) }
-mark { border-radius: 2px; background: color-mix(in srgb, var(--tone) 28%, transparent); color: inherit }
+.nulls { margin: 0; padding: .5rem .9rem; border-top: 1px solid var(--line); font-size: .9rem }
+.key { color: var(--muted); white-space: nowrap }
+.fold summary { color: var(--accent); font-size: .85em }
+mark { border-radius: 2px; background: color-mix(in srgb, var(--tone, var(--accent)) 28%, transparent); color: inherit }
 .more { margin-top: 1rem }
 footer { margin-top: 2.5rem; color: var(--muted); font-size: .85rem }
 @media (max-width: 40rem) {
   .tiles { grid-template-columns: 1fr 1fr }
   .finding { grid-template-columns: 1fr }
-  .step { grid-template-columns: minmax(1.5rem, auto) 1fr 3rem 3.4rem }
+  .step { grid-template-columns: minmax(1.5rem, auto) minmax(0, 1fr) auto auto }
+  .step small { white-space: normal }
+  .step .number { min-width: 3rem }
   .statement { margin-left: 0 }
   .row table { font-size: .82rem }
-  .row thead th:first-child { width: 27% }
-  .row .number { display: none }
+  .row tr { display: flex; flex-wrap: wrap }
+  .row td, .row thead th { flex: 1 1 0; min-width: 0 }
+  .row tbody th { flex-basis: 100%; padding-bottom: .2rem; font-weight: 600 }
+  .row thead th:first-child, .row .number { display: none }
 }
 `;

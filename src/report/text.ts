@@ -1,8 +1,10 @@
 // Scores and changes as plain lines, for a terminal.
+
 import { wrongRows } from '../scoring/diff.js';
 import type { ColumnDiff, Finding, RowChange, RowDiff, Score } from '../scoring/index.js';
 import { describeRow, quoteDifference, quoteValue } from '../scoring/wording.js';
-import { APPROXIMATE_UTILITIES, FINDING_NAMES, figure, signed, summary } from './phrases.js';
+import type { Verdict } from './phrases.js';
+import { APPROXIMATE_UTILITIES, FINDING_NAMES, figure, signed, summary, verdictName } from './phrases.js';
 import { printable } from './printable.js';
 
 const MAX_LISTED = 40;
@@ -46,6 +48,10 @@ export function forgivenLines({ forgiven }: Score): string[] {
   return capped(forgiven, ({ message }) => `Forgiven: ${message}`);
 }
 
+export function undecidedLines({ undecided }: Verdict): string[] {
+  return undecided === undefined ? [] : [undecided];
+}
+
 function warningLines({ warnings }: Score): string[] {
   return capped(warnings, ({ message }) => `Warning: ${message}`);
 }
@@ -54,8 +60,9 @@ export function scoreText(score: Score): string {
   const figures = figuresOf(score);
   return textOf(
     [
-      `${score.pass ? 'PASS' : 'FAIL'}  ${score.session} against ${score.truth} (profile ${score.profile})`,
+      `${verdictName(score).toUpperCase()}  ${score.session} against ${score.truth} (profile ${score.profile})`,
       summary(score),
+      ...undecidedLines(score),
     ],
     [
       figures.map(([name]) => name.padEnd(4)).join('  '),
@@ -73,7 +80,7 @@ export function scoreText(score: Score): string {
 
 /** The rows that differ from the truth. */
 export function diffText(score: Score): string {
-  return textOf([summary(score)], wrongRows(score).flatMap(rowLines), warningLines(score));
+  return textOf([summary(score), ...undecidedLines(score)], wrongRows(score).flatMap(rowLines), warningLines(score));
 }
 
 export function rowLines({ status, kind, table, truth, agent, columns }: RowDiff): string[] {

@@ -55,6 +55,41 @@ export async function listSessions(db: Queryable, limit?: number): Promise<Sessi
   return rows;
 }
 
+export interface SessionSearch {
+  /** A part of the name or of the truth's, in any letter case. */
+  readonly search: string;
+  /** From 1. One past the end stands for the last. */
+  readonly page: number;
+  readonly pageSize: number;
+}
+
+/** One page of the sessions that a search finds, newest first. `allOperations` counts those that only read too. */
+export async function searchSessions(db: Queryable, { search, page, pageSize }: SessionSearch) {
+  const found = "FROM cow.sessions WHERE strpos(lower(concat_ws(E'\\n', name, truth)), lower($1)) > 0";
+  const counted = await db.query<{ total: number }>(`SELECT count(*)::int AS total ${found}`, [search]);
+  const total = counted.rows[0]?.total ?? 0;
+  const shown = Math.max(1, Math.min(page, Math.ceil(total / pageSize)));
+  const { rows: sessions } = await db.query<Session & { allOperations: number }>(
+    `SELECT listed.*, (SELECT count(*)::int FROM cow.numbered_operations(id) WHERE NOT inherited) AS "allOperations"
+     FROM (${SELECT_SESSIONS} WHERE id IN (SELECT id ${found} ORDER BY created_at DESC, name LIMIT $2 OFFSET $3)) listed
+     JOIN cow.sessions USING (name) ORDER BY created_at DESC, name`,
+    [search, pageSize, (shown - 1) * pageSize],
+  );
+  return { sessions, search, total, page: shown, pageSize };
+}
+
+/** For each of these sessions that exists, a text that changes whenever a page of it would. */
+export async function readPageMarks(db: Queryable, names: readonly string[]): Promise<Map<string, string>> {
+  for (const name of names) requireName('session', name);
+  const { rows } = await db.query<{ name: string; mark: string }>(
+    `SELECT name, concat_ws(' ', created_at, sealed_at, cow.journal_mark(id),
+                            (SELECT count(*) FROM cow.operations WHERE session_id = id)) AS mark
+     FROM cow.sessions WHERE name = ANY ($1) ORDER BY name`,
+    [names],
+  );
+  return new Map(rows.map(({ name, mark }) => [name, mark]));
+}
+
 export async function showSession(db: Queryable, name: string): Promise<Session> {
   requireName('session', name);
   const { rows } = await db.query<Session>(`${SELECT_SESSIONS} WHERE name = $1`, [name]);

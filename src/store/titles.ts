@@ -1,6 +1,5 @@
 // Looks up what a session's references point at, so that a page can say "status: Closed" for `status_id = 5`.
 
-import type pg from 'pg';
 import { entryOf, groupBy } from '../collections.js';
 import { identifier } from '../quote.js';
 import type { Title } from '../recording/title.js';
@@ -10,14 +9,12 @@ import { isDigest, isHidden } from '../scoring/privacy/digests.js';
 import { namesTable, singular, stemOf, titleColumn, typeColumnOf } from '../scoring/rows/column-names.js';
 import { tableName } from '../scoring/rows/shapes.js';
 import type { TableNames } from '../scoring/unfit-rules.js';
+import type { Lookup } from './lookup.js';
 
 /** A page shows a few hundred rows. */
 const MAX_TITLES = 1000;
 /** Anything longer is prose, and no name. */
 const MAX_TITLE_LENGTH = 300;
-
-/** A short read of production, which gives nothing if it fails. */
-type Lookup = <Row extends pg.QueryResultRow>(text: string, values?: unknown[]) => Promise<Row[] | undefined>;
 
 /** A table whose rows have a title, and the column by which they are referred to. */
 interface Target {

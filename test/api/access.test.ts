@@ -15,7 +15,7 @@ afterAll(async () => {
 
 /** Not fetch, which will not send a Host header of the caller's choice. */
 async function statusOf(sidecar, method, path, headers = {}) {
-  const body = method === 'GET' ? undefined : '{"session": "moved"}';
+  const body = ['GET', 'DELETE'].includes(method) ? undefined : '{"session": "moved"}';
   const request = http.request(sidecar.http + path, {
     method,
     headers: { 'content-type': 'application/json', ...headers },

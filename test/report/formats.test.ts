@@ -4,11 +4,10 @@ import { scoreMarkdown } from '../../src/report/markdown.js';
 import { figure } from '../../src/report/phrases.js';
 import { scorePage } from '../../src/report/score-page.js';
 import { sessionPage } from '../../src/report/session-page.js';
-import { sessionsPage } from '../../src/report/sessions-page.js';
 import { changesText, diffText, scoreText } from '../../src/report/text.js';
 import { netChanges, score } from '../../src/scoring/index.js';
 import { agent, close, truth } from '../scoring/recordings.js';
-import { faultySample, hostileSample, listed } from './samples.js';
+import { faultySample, hostileSample, listOf } from './samples.js';
 
 const hostile = hostileSample();
 
@@ -25,11 +24,29 @@ test('the Markdown tells an agent what to mend', async () => {
   await expect(scoreMarkdown(faultySample().result)).toMatchFileSnapshot('faulty.md.snap');
 });
 
+test('a stale truth makes the verdict Undecided in every format', () => {
+  const { agent: done, result } = faultySample();
+  const stale = { ...result, undecided: 'Issue 31 has appeared since.' };
+  for (const text of [scoreText(stale), scoreMarkdown(stale), scorePage(stale, done)]) {
+    expect(text).toMatch(/undecided.*Issue 31 has appeared since/is);
+    expect(text).not.toMatch(/\b(Fail|FAIL)\b/);
+  }
+  expect(listOf({ result: stale })).toContain('>Undecided<');
+});
+
+test('findings that have no rows are shown, and so is the rule that would settle one', () => {
+  const finding = (kind, message, rule) => ({ kind, message, rule, operation: null, table: null, rows: [] });
+  const findings = [finding('wrong-answer', 'It said 4.'), finding('failed-check', 'No owner.', 'tags: unordered')];
+  const page = scorePage({ ...score(agent(), truth()), pass: false, findings }, agent());
+  expect(page).toMatch(/1 check failed, the answer is wrong.*Wrong answer.*It said 4.*Failed check.*tags: unordered/s);
+  expect(page).not.toContain('#row-');
+});
+
 test('row data stays text in every page', () => {
   const pages = [
     scorePage(hostile.result, hostile.agent),
     sessionPage(hostile.agent, netChanges(hostile.agent)),
-    sessionsPage([listed(hostile)]),
+    listOf(hostile),
   ];
   for (const page of pages) {
     expect(page).toContain('&#60;img');

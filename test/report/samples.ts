@@ -1,4 +1,5 @@
 // Scored sessions for the tests of every format. The agents are scripted.
+import { sessionsPage } from '../../src/report/sessions-page.js';
 import { score } from '../../src/scoring/index.js';
 import {
   close,
@@ -82,16 +83,12 @@ export function hostileSample() {
   return { agent, result: score(agent, wanted) };
 }
 
-export function listed({ result }) {
+/** The sidecar's list, with this one session in it. */
+export function listOf({ result }) {
   const { session: name, truth } = result;
-  return {
-    name,
-    href: name,
-    sealed: false,
-    createdAt: '2030-05-06T12:00:00Z',
-    operations: 6,
-    writes: 5,
-    truth,
-    score: result,
-  };
+  const session = { name, truth, score: result, createdAt: '2030-05-06T12:00:00Z', allOperations: 6, writes: 5 };
+  return sessionsPage(
+    { sessions: [session], search: name, total: 1, page: 1, pageSize: 50 },
+    { root: './', formToken: '' },
+  );
 }
