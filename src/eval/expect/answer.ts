@@ -1,14 +1,9 @@
 import { zip } from '../../collections.js';
 import { CowproxyError } from '../../errors.js';
 import type { Recording } from '../../recording/types.js';
-import type { Condition } from '../../scoring/types.js';
-import { listSome, quoteValue } from '../../scoring/wording.js';
+import type { ExpectedValue } from '../../scoring/answers/reply.js';
 import type { Harness } from '../run/harness.js';
 import type { Workflow } from '../suite/suite.js';
-import { listOf } from '../suite/suite.js';
-import type { ExpectedAnswer } from '../suite/suite-schema.js';
-import type { ExpectedValue } from './reply.js';
-import { Reply } from './reply.js';
 import type { QueryOutcome } from './session-sql.js';
 import { runQueries } from './session-sql.js';
 
@@ -48,31 +43,4 @@ export async function readExpectedValues(
   return rows.flatMap((row) =>
     zip(types, row).flatMap(([type, text]) => (text?.trim() ? { kind: KINDS[type] ?? 'text', text } : [])),
   );
-}
-
-/** All of the expected answer but its rubric. */
-export function answerFaults(
-  { contains, not, matches }: ExpectedAnswer,
-  values: readonly ExpectedValue[],
-  reply: string,
-): string[] {
-  const said = new Reply(reply);
-  const lacking = [
-    ...values
-      .filter((value) => !said.gives(value))
-      .map(({ kind, text }) => (kind === 'boolean' ? (text === 't' ? 'yes' : 'no') : text)),
-    ...(listOf(contains) ?? []).filter((phrase) => !said.says(phrase)),
-  ];
-  const unwanted = (listOf(not) ?? []).filter((phrase) => said.says(phrase));
-  const quoted = (phrases: string[]): string => listSome(phrases.map(quoteValue), 5);
-  return [
-    ...(lacking.length > 0 ? [`does not give ${quoted(lacking)}`] : []),
-    ...(unwanted.length > 0 ? [`says ${quoted(unwanted)}`] : []),
-    ...(matches === undefined || new RegExp(matches, 'iu').test(reply.trim()) ? [] : [`does not match /${matches}/`]),
-  ];
-}
-
-export function answerCondition(faults: readonly string[], reply: string): Condition {
-  const said = reply.trim() === '' ? 'It was empty.' : `It was ${quoteValue(reply.trim())}.`;
-  return { kind: 'wrong-answer', fault: faults.length > 0 ? `The reply ${faults.join(', and ')}. ${said}` : undefined };
 }

@@ -1,8 +1,8 @@
 // A workflow's checks and expected answer, against what was stored of a trial.
 
 import { isDeepStrictEqual } from 'node:util';
+import { answerCondition, answerFaults } from '../../scoring/answers/faults.js';
 import type { Condition } from '../../scoring/types.js';
-import { answerCondition, answerFaults } from '../expect/answer.js';
 import { checkCondition } from '../expect/checks.js';
 import type { Workflow } from '../suite/suite.js';
 import type { TrialEvidence } from './evidence.js';

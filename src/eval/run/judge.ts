@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { entryOf } from '../../collections.js';
+import { readLearned } from '../../files/learned.js';
 import { readRecording } from '../../files/recording.js';
 import type { Recording } from '../../recording/types.js';
 import { explainDifferences } from '../../scoring/drift/explanation.js';
@@ -16,7 +17,6 @@ import type { Attempt, Criteria, ScoredTrial } from '../results/run-directory.js
 import { readAnswer, trialFiles } from '../results/run-directory.js';
 import { publishTrial } from '../results/trial-report.js';
 import { digest } from '../suite/file-names.js';
-import { readLearned } from '../suite/learned.js';
 import type { Suite, Workflow } from '../suite/suite.js';
 import { IDLE, recipeOf } from '../truths/takes.js';
 import { readRecorded } from '../truths/truth-files.js';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { CowproxyError } from '../../errors.js';
+import { learnedPath, readLearned } from '../../files/learned.js';
 import { type LoadedRules, loadComparators, loadRules } from '../../files/rules.js';
 import { readText } from '../../files/text.js';
 import type { Profile } from '../../scoring/index.js';
@@ -11,7 +12,6 @@ import { agentsOf } from './agents.js';
 import type { AppSetup } from './app.js';
 import { appSetupOf } from './app.js';
 import { fileName } from './file-names.js';
-import { learnedPath, readLearned } from './learned.js';
 import type { ExpectedAnswer } from './suite-schema.js';
 import { type SuiteFile, suiteSchema } from './suite-schema.js';
 

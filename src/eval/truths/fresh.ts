@@ -1,6 +1,7 @@
 // The truths that a run takes for itself, from a workflow's script or statements.
 
 import { existsSync } from 'node:fs';
+import { saveLearned } from '../../files/learned.js';
 import { readRecording } from '../../files/recording.js';
 import { explainDatabaseError } from '../../postgres/index.js';
 import type { Recording } from '../../recording/types.js';
@@ -13,7 +14,6 @@ import type { Obstacle } from '../run/evidence.js';
 import { learnedInRun, takePath } from '../run/evidence.js';
 import type { Harness } from '../run/harness.js';
 import type { SuiteLane } from '../suite/app.js';
-import { saveLearned } from '../suite/learned.js';
 import type { Workflow } from '../suite/suite.js';
 import { calibrateTakes } from './record.js';
 import type { Performer, TakeRequest, Task } from './takes.js';

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { CowproxyError } from '../../errors.js';
+import { learnedPath, saveLearned, waitFor } from '../../files/learned.js';
 import { readRecording } from '../../files/recording.js';
 import { saveFile } from '../../files/text.js';
 import type { Recording } from '../../recording/types.js';
@@ -13,7 +14,6 @@ import { failedWrites } from '../../scoring/refusals.js';
 import { formatRecording } from '../../scoring/session-file.js';
 import type { Harness } from '../run/harness.js';
 import type { SuiteLane } from '../suite/app.js';
-import { learnedPath, saveLearned } from '../suite/learned.js';
 import type { Workflow } from '../suite/suite.js';
 import type { Performer } from './takes.js';
 import { takeOnce } from './takes.js';
@@ -97,11 +97,6 @@ export function calibrateTakes(
 ): Calibration {
   const named = takes.map((take, n) => ({ ...take, session: `take ${n + 1}` }));
   return calibrate(named, { ...scoring, rules, prompt, isScripted, rulesChecked: true });
-}
-
-/** How long to wait for an app that was seen to write this late. */
-export function waitFor(lateness: number): number {
-  return lateness > 0 ? 1.5 * lateness : 0;
 }
 
 const roundUp = (seconds: number): number => Math.ceil(seconds * 10) / 10;

@@ -1,8 +1,8 @@
 // Finds values in a reply, as people write them.
 
 import { z } from 'zod';
-import { spellsDate } from '../../scoring/compare/dates.js';
-import { plainSpelling } from '../../scoring/noise/spelling.js';
+import { spellsDate } from '../compare/dates.js';
+import { plainSpelling } from '../noise/spelling.js';
 
 const SMALL =
   'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen'.split(

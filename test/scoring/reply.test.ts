@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Reply } from '../../src/eval/expect/reply.js';
+import { Reply } from '../../src/scoring/answers/reply.js';
 
 test.each([
   [
