@@ -21,7 +21,7 @@ export const PROVIDERS = {
 export type Provider = keyof typeof PROVIDERS;
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export const httpUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' });
+export const isHttpUrl = (text: string): boolean => /^https?:\/\//i.test(text) && URL.canParse(text);
 
 export const modelSchema = z.strictObject(
   {
@@ -33,7 +33,11 @@ export const modelSchema = z.strictObject(
       .string("expected the model's name")
       .regex(/\S/, 'must not be empty')
       .describe("The model's name in that API"),
-    baseUrl: httpUrl.describe("OPENAI_BASE_URL or ANTHROPIC_BASE_URL unless set, or else the vendor's").optional(),
+    baseUrl: z
+      .string()
+      .regex(/^(https?:\/\/\S|\$)/, 'expected a URL that starts with http:// or https://, or a $VARIABLE')
+      .describe("OPENAI_BASE_URL or ANTHROPIC_BASE_URL unless set, or else the vendor's")
+      .optional(),
     keyVariable: z
       .string()
       .regex(/^[A-Z_][A-Z\d_]*$/, 'expected the name of an environment variable in capitals, not the key itself')
@@ -56,6 +60,27 @@ export function baseUrlOf(provider: Provider, env: Environment): string {
   return urlVariables.map((name) => env[name]).find(Boolean) ?? baseUrl;
 }
 
+/** `$NAME` and `${NAME}` stand for variables. `owner` is named in the error, and `values` gets what was put in. */
+export function fillVariables(text: string, env: Environment, owner: string, values?: Set<string>): string {
+  return text.replace(/\$(?:([A-Za-z_]\w*)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => {
+    const value = env[bare ?? braced ?? ''];
+    if (value === undefined)
+      throw new CowproxyError('invalid', `${owner} needs ${bare ?? braced}, which is not set`, 'Set it.');
+    values?.add(value);
+    return value;
+  });
+}
+
+export function requireHttpUrl(url: string, owner: string): string {
+  if (isHttpUrl(url)) return url;
+  throw new CowproxyError('invalid', `${owner} has no valid URL`, 'Give one that starts with http:// or https://.');
+}
+
+export function serverOf({ provider, name, baseUrl }: ModelSettings, env: Environment): string {
+  const owner = `model "${name}"`;
+  return requireHttpUrl(baseUrl ? fillVariables(baseUrl, env, owner) : baseUrlOf(provider, env), owner);
+}
+
 /** A vendor's key goes to a server that the suite names only if the suite names the key too. */
 export function keyOf({ provider, name, baseUrl, keyVariable }: ModelSettings, env: Environment): string | undefined {
   if (baseUrl && !keyVariable) return undefined;
@@ -66,11 +91,15 @@ export function keyOf({ provider, name, baseUrl, keyVariable }: ModelSettings, e
   throw new CowproxyError('invalid', `model "${name}" needs a key, and ${variable} is not set`, remedy);
 }
 
-/** The libraries are loaded on demand, since every command reads the suite's schema. */
-export async function languageModel(settings: ModelSettings, env: Environment = process.env): Promise<LanguageModel> {
+/** `relay` stands in for the base URL. The libraries are loaded on demand, since every command reads the suite's schema. */
+export async function languageModel(
+  settings: ModelSettings,
+  env: Environment = process.env,
+  relay?: string,
+): Promise<LanguageModel> {
   const { provider, name } = settings;
   const apiKey = keyOf(settings, env) ?? '';
-  const baseURL = (settings.baseUrl ?? baseUrlOf(provider, env)).replace(/\/+$/, '');
+  const baseURL = (relay ?? serverOf(settings, env)).replace(/\/+$/, '');
   if (provider === 'anthropic') {
     const { createAnthropic } = await import('@ai-sdk/anthropic');
     return createAnthropic({ baseURL: baseURL.replace(/(\/v1)?$/, '/v1'), apiKey })(name);

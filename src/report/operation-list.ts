@@ -1,6 +1,6 @@
 // Every operation of a session, reads included, with what it ran.
 import { groupBy } from '../collections.js';
-import type { Finding, FindingKind, Operation, OperationScore, Recording, Score, Statement } from '../scoring/index.js';
+import type { FindingKind, Operation, OperationScore, Recording, Score, Statement } from '../scoring/index.js';
 import { counted, quoteValue, shorten } from '../scoring/wording.js';
 import { toneOfUtility } from './chart.js';
 import { type Html, html } from './html.js';
@@ -8,7 +8,16 @@ import { badge } from './page.js';
 import { FINDING_NAMES, figure, signed } from './phrases.js';
 
 const MAX_OPERATIONS = 500;
-const HINTS: readonly FindingKind[] = ['undone-detour', 'failed-statement', 'empty-search'];
+const HINTS: readonly FindingKind[] = [
+  'undone-detour',
+  'failed-statement',
+  'missed-target',
+  'unknown-tool',
+  'bad-arguments',
+  'tool-error',
+  'repeated-call',
+  'empty-search',
+];
 
 /** A hint may explain a failure, but is not one. */
 export function findingBadge(kind: FindingKind): Html {
@@ -19,8 +28,24 @@ export function operationLink(number: number): Html {
   return html`<a href="#operation-${number}">operation ${number}</a>`;
 }
 
-export function operationList({ operations, writes }: Recording, score?: Score): Html {
-  if (operations.length === 0) return html`<p class="muted">The session ran nothing.</p>`;
+export function operationList(recording: Recording, score?: Score): Html {
+  if (recording.operations.length === 0) return html`<p class="muted">The session ran nothing.</p>`;
+  const { entries, leftOut } = operationEntries(recording, score);
+  return html`<ol class="card list">
+    ${operationHeading(score !== undefined)}${entries.map(({ content }) => html`<li>${content}</li>`)}${leftOut}
+  </ol>`;
+}
+
+export function operationHeading(hasUtilities: boolean): Html {
+  return html`<li class="step heading"><span>#</span><span>Operation</span>
+    ${hasUtilities && html`<span class="number">Struct</span><span class="number">Content</span>`}</li>`;
+}
+
+/** The operations that a page has room for, in order, and a list item that tells of the rest. */
+export function operationEntries(
+  { operations, writes }: Recording,
+  score?: Score,
+): { entries: { number: number; content: Html }[]; leftOut: Html | false } {
   const scores = new Map(score?.operations.map((operation) => [operation.number, operation]));
   const findings = groupBy(score?.findings ?? [], ({ operation }) => operation);
   const written = groupBy(writes, ({ operation }) => operation + 1);
@@ -31,24 +56,25 @@ export function operationList({ operations, writes }: Recording, score?: Score):
     .sort((a, b) => importance(b.number) - importance(a.number))
     .slice(0, MAX_OPERATIONS)
     .sort((a, b) => a.number - b.number);
-  const items = shown.map(({ operation, number }) => {
+  const entries = shown.map(({ operation, number }) => {
     const rows = written.get(number)?.length ?? 0;
+    const kinds = new Set(findings.get(number)?.map(({ kind }) => kind));
+    if (!score && operation.statements.some(({ error }) => error)) kinds.add('failed-statement');
     const step = html`<span class="muted">${number}</span>
-      <span>${title(operation, rows)} ${badges(findings.get(number) ?? [], scores.get(number))} ${size(operation, rows)}</span>
+      <span>${title(operation, rows)} ${badges(kinds, scores.get(number))} ${size(operation, rows)}</span>
       ${utilities(scores.get(number))}`;
+    // A browser opens the entry for a link that leads into it.
+    const id = `operation-${number}`;
     const content =
       operation.statements.length > 0
-        ? html`<details><summary class="step">${step}</summary>${statements(operation)}</details>`
-        : html`<div class="step">${step}</div>`;
-    return html`<li id="operation-${number}">${content}</li>`;
+        ? html`<details><summary class="step">${step}</summary><div id="${id}">${statements(operation)}</div></details>`
+        : html`<div class="step" id="${id}">${step}</div>`;
+    return { number, content };
   });
-  const left = Math.max(0, operations.filter(({ inherited }) => !inherited).length - shown.length);
-  return html`<ol class="card list">
-    <li class="step heading"><span>#</span><span>Operation</span>
-      ${score && html`<span class="number">Struct</span><span class="number">Content</span>`}</li>
-    ${items}
-    ${left > 0 && html`<li class="muted">${counted(left, 'more operation')} left out, those that only read first.</li>`}
-  </ol>`;
+  const left = operations.filter(({ inherited }) => !inherited).length - shown.length;
+  const leftOut =
+    left > 0 && html`<li class="muted">${counted(left, 'more operation')} left out, those that only read first.</li>`;
+  return { entries, leftOut };
 }
 
 function title({ label, statements }: Operation, rows: number): Html {
@@ -59,9 +85,8 @@ function title({ label, statements }: Operation, rows: number): Html {
   return telling ? html`<code>${shorten(telling.text, 80)}</code>` : html`<span class="muted">No label</span>`;
 }
 
-function badges(findings: readonly Finding[], score: OperationScore | undefined): Html {
-  const kinds = [...new Set(findings.map(({ kind }) => kind))];
-  return html`${kinds.map((kind) => html`${findingBadge(kind)} `)}${score?.wasted && badge('plain', 'Wasted')}`;
+function badges(kinds: ReadonlySet<FindingKind>, score: OperationScore | undefined): Html {
+  return html`${[...kinds].map((kind) => html`${findingBadge(kind)} `)}${score?.wasted && badge('plain', 'Wasted')}`;
 }
 
 function utilities(score: OperationScore | undefined): Html | undefined {

@@ -1,23 +1,37 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { NO_TOKENS } from '../../src/agents/transcript.js';
+import { usageOf } from '../../src/agents/usage.js';
 import { compareRuns } from '../../src/eval/results/comparison.js';
 import { publishResults } from '../../src/eval/results/publish.js';
+import { saveComparison } from '../../src/eval/results/saved-comparisons.js';
 import { saveJson } from '../../src/files/text.js';
 import { cowproxy } from '../support/cli.js';
 import { directoryWith } from './files.js';
 
 const HOSTILE = '=1+1,"<b>&\u001b[31m';
 
-/** Stores a run from the overall scores of each agent's trials by workflow. 1 passes, null is a broken harness, and 0.99 is undecided. */
-async function storeRun(scores, suite = {}) {
+/** Stores a run from the overall scores of each agent's trials by workflow. 1 passes, null is a broken harness, 0.99 is undecided and 0.98 a crash. */
+async function storeRun(scores, suite = {}, path = directoryWith({})) {
   const trials = Object.entries(scores).flatMap(([agent, workflows]) =>
     Object.entries(workflows).flatMap(([workflow, values]) =>
       values.map((value, index) => ({
         ...{ agent, workflow, trial: index + 1, session: 's', lane: 'default', seconds: 1, operations: 1, truth: 't' },
         ...{ overall: value ?? 0, struct: value ?? 0, content: value ?? 0, warnings: [], problem: null },
-        outcome: { 1: 'passed', null: 'broken', 0.99: 'undecided' }[value] ?? 'failed',
+        outcome: { 1: 'passed', null: 'broken', 0.99: 'undecided', 0.98: 'crashed' }[value] ?? 'failed',
         idlePasses: workflow === 'idle',
+        tools: [
+          {
+            tool: value === 0 ? HOSTILE : 'good',
+            calls: 2,
+            errors: Number(value === 0),
+            utility: value === 0 ? -1 : 1,
+          },
+        ],
+        usage: usageOf([
+          { model: 'm', calls: [], seconds: 1, tokens: { ...NO_TOKENS, inputTokens: value === 0 ? 2000 : 500 } },
+        ]),
         findings: value === 0 ? [{ kind: 'wrong-value', message: HOSTILE }] : [],
       })),
     ),
@@ -32,7 +46,6 @@ async function storeRun(scores, suite = {}) {
     agents: entries('agent'),
     workflows: entries('workflow'),
   };
-  const path = directoryWith({});
   await saveJson(path('run.json'), plan);
   const results = await publishResults(
     path(),
@@ -136,6 +149,74 @@ test('compare prints its tables and writes the chart', async () => {
   const page = fs.readFileSync(after.path('comparison.html'), 'utf8');
   expect(page).toContain('class="move" x1="0.0%" x2="100.0%"');
   expect(page).not.toContain('<b>');
+});
+
+test('the diagnosis counts failure modes and tools, and each figure leads to its trials', async () => {
+  const { path, results } = await storeRun({ a: { x: [1, 0], y: [0.98, null] } });
+  expect(results.agents[0].tools).toEqual([
+    { tool: HOSTILE, calls: 2, errors: 1, utility: -0.5 },
+    { tool: 'good', calls: 4, errors: 0, utility: 0.5 },
+  ]);
+  const page = fs.readFileSync(path('index.html'), 'utf8');
+  const linksAfter = (name) =>
+    page.match(new RegExp(`>${name}</th><td><details>.*?</details>`))[0].match(/trials\/[^"]*/g);
+  expect(['wrong-value', 'crashed', 'good'].map(linksAfter)).toEqual(
+    [['x/a/2'], ['y/a/1'], ['x/a/1', 'y/a/1']].map((trials) => trials.map((trial) => `trials/${trial}/report.html`)),
+  );
+  expect(fs.readFileSync(path('summary.md'), 'utf8')).toContain(
+    '| trials of | wrong-value | crashed |\n| --- | --- | --- |\n| x | 1 | 0 |\n| y | 0 | 1 |',
+  );
+});
+
+test('names in the Markdown summary stand in code, and cannot leave their cell', async () => {
+  const { path } = await storeRun({ '@team | `x` <img>': { 'www.example.org': [0] } });
+  const summary = fs.readFileSync(path('summary.md'), 'utf8');
+  expect(summary).toContain('| `` @team \\| `x` <img> `` | 0/1 |');
+  expect(summary).toContain('- `www.example.org`, `` @team | `x` <img> ``, trial 1: failed.');
+});
+
+test('a model with no price is named', async () => {
+  const { results } = await storeRun(
+    { a: { x: [1] } },
+    { agents: [{ name: 'a', thresholds: {}, prices: { other: { input: 1, output: 1 } } }] },
+  );
+  expect([results.trials[0].usage.cost, results.warnings]).toEqual([
+    undefined,
+    [expect.stringContaining('lacks the model "m"')],
+  ]);
+});
+
+test('two agents of one run are compared, with their failure modes and cost', async () => {
+  const agents = ['old', 'new'].map((name) => ({ name, thresholds: {}, prices: { m: { input: 10, output: 0 } } }));
+  const { path } = await storeRun({ old: { x: [0, 0] }, new: { x: [1, 0.98] } }, { agents });
+  const { stdout } = await cowproxy('compare', path(), '--agent', 'old', '--agent', 'new');
+  expect(stdout).toMatch(/wrong-value +2\/2 +0\/2 +removed\ncrashed +0\/2 +1\/2 +new/);
+  expect(stdout).toMatch(/tokens in +2,000 +500 +-75%.*cost +0\.02 +0\.005 +-75%/s);
+  await expect(compareRuns(path(), path(), ['old', 'newer'])).rejects.toThrow('has no agent "newer"');
+});
+
+test('a comparison shows a fall that crashes caused, leads to its trials, and follows either run', async () => {
+  const [before, after] = [await storeRun({ a: { x: [1, 1] } }), await storeRun({ a: { x: [0.98, 0.98] } })];
+  const file = after.path('comparison.html');
+  await saveComparison({ before: before.path(), after: after.path(), page: file });
+  const page = () => fs.readFileSync(file, 'utf8');
+  expect(page()).toContain('class="bad">passed 2/2 → 0/2, 2 crashed');
+  const targets = [...page().matchAll(/href="(.*?)"/g)].map(([, href]) => after.path(href));
+  expect(targets).toEqual(
+    expect.arrayContaining([
+      before.path('index.html'),
+      after.path('index.html'),
+      before.path('trials/x/a/2/report.html'),
+    ]),
+  );
+
+  await storeRun({ a: { x: [1, 0] } }, {}, before.path);
+  expect(page()).toContain('passed 1/2 → 0/2');
+  await storeRun({ a: { x: [1, 1] } }, { profile: 'agent-cow' }, after.path);
+  expect(page()).toMatch(/One of the runs has changed.*profile/);
+  fs.writeFileSync(file, 'my own notes');
+  await storeRun({ a: { x: [1, 1] } }, {}, after.path);
+  expect(page()).toBe('my own notes');
 });
 
 test('runs that cannot be compared are refused', async () => {

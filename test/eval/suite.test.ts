@@ -113,10 +113,3 @@ test('the Redmine suite has a script for each of its workflows', async () => {
     Object.fromEntries(suite.workflows.map(({ name, setup }) => [name, setup ? { setup: expect.anything() } : {}])),
   );
 });
-
-test('a model is offered every Redmine tool but the one that takes filters', async () => {
-  const { toolsFor } = await import('../../examples/redmine/tools.mjs');
-  const { tools } = await import('../../examples/redmine/model-tools.mjs');
-  const offered = Object.keys(tools).filter((name) => typeof tools[name].run === 'function');
-  expect(['list', ...offered]).toEqual(Object.keys(toolsFor()));
-});

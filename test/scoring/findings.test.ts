@@ -74,6 +74,12 @@ test("a search for words is not drowned by the app's own look-ups", () => {
   expect(result.findings[1]).toMatchObject({ table: 'labels', predicate: "label = 'defect'" });
 });
 
+test("a search is routine if the truth's file has its form", () => {
+  const lookUp = search("SELECT 1 FROM issues WHERE title = 'lock'");
+  const stored = search('select ? from issues where title = ?');
+  expect(findings(agent(lookUp), truth(stored, close(1))).map(([kind]) => kind)).toEqual(['did-nothing']);
+});
+
 test('look-ups that the truth makes too, or that lead up to a write, are routine', () => {
   const lookUp = search('SELECT 1 FROM issues WHERE parent_id = $1');
   const kinds = (done, wanted) => findings(done, wanted).map(([kind]) => kind);

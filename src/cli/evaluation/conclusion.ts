@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { agentTable, findingTable, gridTable, notesOn } from '../../eval/results/formats/figures.js';
+import { notesOn, plainTables } from '../../eval/results/formats/figures.js';
 import { isApart } from '../../eval/results/measures.js';
 import type { Results } from '../../eval/results/results.js';
 import { counted } from '../../scoring/wording.js';
@@ -23,9 +23,6 @@ export function conclude(results: Results, directory: string, options: OutputOpt
 }
 
 function resultsText(results: Results, directory: string): string {
-  const { agents } = results;
-  const tables = [gridTable(agents, String), findingTable(agents), agentTable(agents)].filter(
-    ({ rows }) => rows.length > 0,
-  );
+  const tables = plainTables(results).map(([, table]) => table);
   return layOut(tables, [...notesOn(results), `Report: ${join(directory, 'index.html')}`]);
 }

@@ -1,4 +1,5 @@
-import { type FigureTable, INTERVAL_NOTE } from '../../eval/results/formats/figures.js';
+import { INTERVAL_NOTE } from '../../eval/results/formats/figures.js';
+import type { FigureTable } from '../../eval/results/formats/table.js';
 import { printable, table } from '../output.js';
 
 /** Tables of figures for a terminal, and notes below them. */

@@ -1,6 +1,8 @@
 // What is read from trials, before any statistics.
 
-import { groupBy } from '../../collections.js';
+import type { Tokens } from '../../agents/transcript.js';
+import { totalTokens, type Usage } from '../../agents/usage.js';
+import { groupBy, sum } from '../../collections.js';
 import type { ScoredTrial } from './run-directory.js';
 
 export const METRICS = ['pass', 'overall', 'struct', 'content'] as const;
@@ -34,4 +36,60 @@ export function trialsBy(
 
 export function findingKinds({ findings }: ScoredTrial): string[] {
   return [...new Set(findings.map(({ kind }) => kind))];
+}
+
+/** What went wrong in a trial. A passed one may have some too, such as a tool that it invented on the way. */
+export function failureModes(trial: ScoredTrial): string[] {
+  const { outcome } = trial;
+  if (isApart(outcome)) return [];
+  return [...findingKinds(trial), ...(outcome === 'crashed' || outcome === 'timed-out' ? [outcome] : [])];
+}
+
+/** The trials that have each failure mode, the most common first. */
+export function trialsByMode(trials: readonly ScoredTrial[]): Map<string, ScoredTrial[]> {
+  const pairs = trials.flatMap((trial) => failureModes(trial).map((mode) => ({ mode, trial })));
+  const groups = [...groupBy(pairs, ({ mode }) => mode)].sort(([, a], [, b]) => b.length - a.length);
+  return new Map(groups.map(([mode, group]) => [mode, group.map(({ trial }) => trial)]));
+}
+
+export interface ToolSummary {
+  readonly tool: string;
+  readonly calls: number;
+  /** Null if only labels were seen, which do not tell. */
+  readonly errors: number | null;
+  /** The mean structural utility of a call. */
+  readonly utility: number;
+}
+
+/** The most harmful first. */
+export function summariseTools(trials: readonly ScoredTrial[]): ToolSummary[] {
+  const uses = trials.flatMap(({ outcome, tools = [] }) => (isApart(outcome) ? [] : tools));
+  const errorRate = ({ errors, calls }: ToolSummary): number => (errors ?? 0) / calls;
+  return [...groupBy(uses, ({ tool }) => tool)]
+    .map(([tool, own]) => {
+      const calls = sum(own.map((use) => use.calls));
+      const errors = own.flatMap((use) => use.errors ?? []);
+      // Utilities that cancel must not leave a rounding error that reads as harm.
+      const utility = Number((sum(own.map((use) => use.utility)) / calls).toFixed(9));
+      return { tool, calls, errors: errors.length > 0 ? sum(errors) : null, utility };
+    })
+    .sort((a, b) => a.utility - b.utility || errorRate(b) - errorRate(a) || b.calls - a.calls);
+}
+
+/** Sums over the `trials` that have a usage, broken ones included: they were paid for. */
+export type TotalUsage = Tokens & Omit<Usage, 'models'> & { readonly trials: number };
+
+export function totalUsage(trials: readonly ScoredTrial[]): TotalUsage | null {
+  const all = trials.flatMap(({ usage }) => usage ?? []);
+  if (all.length === 0) return null;
+  const total = (part: 'calls' | 'toolCalls' | 'seconds' | 'cost'): number => sum(all.map((usage) => usage[part] ?? 0));
+  return {
+    trials: all.length,
+    ...totalTokens(all),
+    calls: total('calls'),
+    toolCalls: total('toolCalls'),
+    seconds: total('seconds'),
+    estimated: all.some(({ estimated }) => estimated),
+    ...(all.every(({ cost }) => cost !== undefined) && { cost: total('cost') }),
+  };
 }

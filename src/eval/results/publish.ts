@@ -1,13 +1,16 @@
 import { basename, join, resolve } from 'node:path';
+import { type Prices, unpricedModels, withCost } from '../../agents/usage.js';
 import { saveFile, saveJson } from '../../files/text.js';
 import { SCORING_VERSION } from '../../scoring/types.js';
 import type { Suite } from '../suite/suite.js';
 import { resultsCsv } from './formats/csv.js';
 import { resultsJunit } from './formats/junit.js';
+import { resultsMarkdown } from './formats/markdown.js';
 import { resultsPage } from './formats/results-page.js';
 import { APART, METRICS, trialsBy } from './measures.js';
 import type { Judged, MissedThreshold, Results } from './results.js';
 import { outputOf, RUN_VERSION, type RunManifest, resultsPath, type ScoredTrial } from './run-directory.js';
+import { refreshComparisons } from './saved-comparisons.js';
 import { type AgentSummary, summariseAgents } from './summary.js';
 
 /** Sums up a run and writes its results in every format. */
@@ -19,7 +22,12 @@ export async function publishResults(
 ): Promise<Results> {
   const place = (entries: RunManifest['agents'], name: string): number =>
     entries.findIndex((entry) => entry.name === name);
-  const trials = scored.toSorted(
+  const pricesOf = (agent: string): Prices => suite.agents.find(({ name }) => name === agent)?.prices ?? {};
+  const priced = scored.map((trial) => ({
+    ...trial,
+    usage: trial.usage ? withCost(trial.usage, pricesOf(trial.agent)) : null,
+  }));
+  const trials = priced.sort(
     (a, b) =>
       place(plan.workflows, a.workflow) - place(plan.workflows, b.workflow) ||
       place(plan.agents, a.agent) - place(plan.agents, b.agent) ||
@@ -36,13 +44,15 @@ export async function publishResults(
     agents,
     missedThresholds: agents.flatMap((summary) => missedThresholds(summary, suite)),
     hasThresholds: hasFloors(suite),
-    warnings: [...warnings, ...warningsOf(trials)],
+    warnings: [...warnings, ...warningsOf(trials), ...usageWarnings(trials, suite)],
     trials: trials.map((trial) => ({ ...trial, output: outputOf(trial) })),
   };
   await saveFile(join(directory, 'results.csv'), resultsCsv(results));
   await saveFile(join(directory, 'junit.xml'), resultsJunit(results));
   await saveFile(join(directory, 'index.html'), resultsPage(results, plan));
+  await saveFile(join(directory, 'summary.md'), resultsMarkdown(results));
   await saveJson(resultsPath(directory), results);
+  await refreshComparisons(directory);
   return results;
 }
 
@@ -84,4 +94,18 @@ function warningsOf(trials: readonly ScoredTrial[]): string[] {
     else if (first) warnings.push(`Workflow "${workflow}" may need recording again. ${first}`);
   }
   return warnings;
+}
+
+function usageWarnings(trials: readonly ScoredTrial[], { agents }: Suite): string[] {
+  return agents.flatMap(({ name, prices = {} }) => {
+    const usages = trials.flatMap(({ agent, usage }) => (agent === name && usage ? [usage] : []));
+    const unpriced = Object.keys(prices).length > 0 ? usages.flatMap((usage) => unpricedModels(usage, prices)) : [];
+    const estimates = `The model of agent "${name}" did not always count its tokens, so figures with ~ are estimates. A streamed chat completion counts them only with stream_options.include_usage.`;
+    return [
+      ...[...new Set(unpriced)].map(
+        (model) => `Agent "${name}" has no cost, since "prices" lacks the model "${model}".`,
+      ),
+      ...(usages.some(({ estimated }) => estimated) ? [estimates] : []),
+    ];
+  });
 }

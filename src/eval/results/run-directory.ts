@@ -3,6 +3,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { type Transcript, transcriptSchema } from '../../agents/transcript.js';
+import { usageSchema } from '../../agents/usage.js';
 import { CowproxyError } from '../../errors.js';
 import { readText } from '../../files/text.js';
 import type { TableNames } from '../../scoring/unfit-rules.js';
@@ -47,6 +49,11 @@ const scoredTrialSchema = z.object({
   operations: z.int(),
   /** An agent that does nothing would pass this workflow. */
   idlePasses: z.boolean().optional(),
+  /** Null if the relay saw no request to a model. */
+  usage: usageSchema.nullable().optional(),
+  tools: z
+    .array(z.object({ tool: z.string(), calls: z.int(), errors: z.int().nullable(), utility: z.number() }))
+    .optional(),
   ...attemptSchema.omit({ ending: true }).shape,
 });
 
@@ -74,7 +81,7 @@ export type Outcome = ScoredTrial['outcome'];
 export type StoredResults = z.output<typeof resultsSchema>;
 
 export type TrialFiles = Readonly<
-  Record<'directory' | 'attempt' | 'recording' | 'log' | 'answer' | 'score' | 'page', string>
+  Record<'directory' | 'attempt' | 'recording' | 'log' | 'answer' | 'transcript' | 'score' | 'page', string>
 >;
 
 /** With `run` as '.', the paths are also relative URLs. */
@@ -86,6 +93,7 @@ export function trialFiles(run: string, workflow: string, agent: string, trial: 
     recording: `${directory}/session.json`,
     log: `${directory}/output.txt`,
     answer: `${directory}/answer.txt`,
+    transcript: `${directory}/transcript.json`,
     score: `${directory}/score.json`,
     page: `${directory}/report.html`,
   };
@@ -118,6 +126,10 @@ export async function readAttempt({ attempt }: TrialFiles): Promise<Attempt | un
 /** The agent's final reply. A run of an earlier release has none. */
 export async function readAnswer({ answer }: TrialFiles): Promise<string | undefined> {
   return existsSync(answer) ? readText(answer) : undefined;
+}
+
+export async function readTranscript({ transcript }: TrialFiles): Promise<Transcript | undefined> {
+  return existsSync(transcript) ? readJson(transcript, transcriptSchema) : undefined;
 }
 
 export async function readResults(run: string): Promise<StoredResults> {

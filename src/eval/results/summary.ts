@@ -1,4 +1,15 @@
-import { byMetric, findingKinds, isApart, type Metric, trialsBy, valuesOf } from './measures.js';
+import {
+  byMetric,
+  findingKinds,
+  isApart,
+  type Metric,
+  summariseTools,
+  type ToolSummary,
+  type TotalUsage,
+  totalUsage,
+  trialsBy,
+  valuesOf,
+} from './measures.js';
 import type { Outcome, ScoredTrial } from './run-directory.js';
 import { type Estimate, estimateMean, estimateRate, meanOfSample, passAll, passAny } from './statistics.js';
 
@@ -12,6 +23,7 @@ export interface Summary extends Estimates {
   readonly passHatK: readonly number[];
   /** How many trials have each kind of finding, of those that were neither undecided nor broken. */
   readonly findings: Readonly<Record<string, number>>;
+  readonly usage: TotalUsage | null;
 }
 
 export interface WorkflowSummary extends Summary {
@@ -22,6 +34,7 @@ export interface WorkflowSummary extends Summary {
 
 export interface AgentSummary extends Summary {
   readonly agent: string;
+  readonly tools: readonly ToolSummary[];
   readonly workflows: readonly WorkflowSummary[];
 }
 
@@ -29,6 +42,7 @@ export function summariseAgents(trials: readonly ScoredTrial[]): AgentSummary[] 
   return [...trialsBy(trials, 'agent')].map(([agent, own]) => ({
     agent,
     ...summarise(own),
+    tools: summariseTools(own),
     workflows: [...trialsBy(own, 'workflow')].map(([workflow, cell]) => ({
       workflow,
       idlePasses: trials.some((trial) => trial.workflow === workflow && trial.idlePasses),
@@ -67,5 +81,6 @@ function summarise(trials: readonly ScoredTrial[]): Summary {
     passAtK: curve(passAny),
     passHatK: curve(passAll),
     findings,
+    usage: totalUsage(trials),
   };
 }

@@ -1,4 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
+import { Observer } from '../../agents/observer.js';
+import { formatTranscript } from '../../agents/transcript.js';
 import { saveFile, saveJson } from '../../files/text.js';
 import { explainDatabaseError } from '../../postgres/index.js';
 import { formatRecording, type Recording } from '../../scoring/index.js';
@@ -7,13 +9,9 @@ import { Secrets } from '../../scoring/privacy/secrets.js';
 import type { Attempt, TrialFiles } from '../results/run-directory.js';
 import type { Agent } from '../suite/agents.js';
 import type { Workflow } from '../suite/suite.js';
+import { type Ending, runAgent } from './agent.js';
 import { openAgentOutput } from './agent-output.js';
 import type { Harness, SessionRun } from './harness.js';
-import { runLabelling } from './label-server.js';
-import type { Exit } from './shell.js';
-
-/** EX_TEMPFAIL, by which an agent blames its surroundings, and the shell's statuses for a command that cannot run. */
-const BROKEN_STATUSES = [75, 126, 127];
 
 export interface Trial {
   readonly workflow: Workflow;
@@ -36,36 +34,41 @@ export async function attemptTrial(
   const env = { ...agent.env, COW_AGENT: agent.name, COW_TRIAL: String(number) };
   const { rules } = workflow.scoring;
   let secrets = new Secrets(rules);
+  let observer: Observer | undefined;
   let seconds = 0;
-  let ending: Pick<Attempt, 'ending' | 'problem'>;
+  let ending: Ending;
   try {
     const take = { ...place, workflow, session, start, env, output: output.log };
     const { result, recording } = await harness.perform(take, async (shell, label) => {
+      observer = new Observer({ label, maxTokens: agent.maxTokens, takesTurns: 'builtIn' in agent });
       const started = performance.now();
-      const exit = await runLabelling(agent.command, { ...shell, output: [output.answer, output.log] }, label);
-      output.flush();
-      seconds = Math.round(performance.now() - started) / 1000;
-      return exit;
+      return runAgent(agent, shell, observer, output).finally(() => {
+        seconds = Math.round(performance.now() - started) / 1000;
+      });
     });
+    observer?.operations.attribute(recording.operations);
     await saveFile(files.recording, formatRecording(redactTrial(recording, rules)));
     secrets = Secrets.of([recording], rules);
-    ending = endingOf(result);
+    ending = result;
   } catch (error) {
     const failure = explainDatabaseError(error);
     if (!failure) throw error;
     ending = { ending: 'broken', problem: `${failure.message}. ${failure.remedy}` };
   } finally {
+    observer?.withKeys(secrets);
     await output.close(secrets);
   }
-  const attempt = { session, lane: place.lane.name, seconds, ...ending };
+  const conceal = (text: string): string => secrets.concealText(text);
+  const transcript = observer?.conversation.transcript;
+  if (transcript?.messages.length) await saveFile(files.transcript, formatTranscript(transcript, conceal));
+  const attempt = {
+    session,
+    lane: place.lane.name,
+    seconds,
+    ...ending,
+    problem: ending.problem && conceal(ending.problem),
+  };
   // Written last: its presence is what marks the trial as done.
   await saveJson(files.attempt, attempt);
   return attempt;
-}
-
-function endingOf({ status, timedOut, description }: Exit): Pick<Attempt, 'ending' | 'problem'> {
-  if (status === 0) return { ending: 'finished', problem: null };
-  const problem = `the agent ${description}`;
-  if (timedOut) return { ending: 'timed-out', problem };
-  return { ending: status !== null && BROKEN_STATUSES.includes(status) ? 'broken' : 'crashed', problem };
 }

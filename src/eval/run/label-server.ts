@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import Fastify from 'fastify';
-import { MAX_LABEL_LENGTH } from '../../store/index.js';
-import type { Exit, ShellOptions } from './shell.js';
-import { runShell } from './shell.js';
+import { type ApplyLabel, fitLabel } from '../../agents/operations.js';
+import { type Exit, runShell, type ShellOptions } from './shell.js';
 
 export interface LabelServer {
   readonly url: string;
@@ -14,16 +13,14 @@ export interface LabelServer {
  * Lets one command label its operations: the body of a POST is the label, and an empty body ends the operation.
  * The sidecar's API could do this too, but it would also let an agent read the truths and move the lane.
  */
-export async function startLabelServer(apply: (label: string | null) => Promise<unknown>): Promise<LabelServer> {
+export async function startLabelServer(apply: ApplyLabel): Promise<LabelServer> {
   const path = `/${randomUUID()}`;
   const server = Fastify({ forceCloseConnections: true });
   let applied: Promise<unknown> = Promise.resolve();
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'string' }, (_request, body, done) => done(null, body));
   server.post<{ Body: string | undefined }>(path, async ({ body = '' }, reply) => {
-    // A label is often a tool call with all its arguments, and should not fail the agent for being long.
-    const label = body.replaceAll('\0', '').slice(0, MAX_LABEL_LENGTH) || null;
-    const applying = applied.then(() => apply(label));
+    const applying = applied.then(() => apply(fitLabel(body) || null));
     applied = applying.catch(() => {});
     await applying;
     return reply.code(204).send();
@@ -39,11 +36,7 @@ export async function startLabelServer(apply: (label: string | null) => Promise<
 }
 
 /** Runs a command that may label its operations through COW_LABEL_URL. */
-export async function runLabelling(
-  command: string,
-  shell: ShellOptions,
-  apply: (label: string | null) => Promise<unknown>,
-): Promise<Exit> {
+export async function runLabelling(command: string, shell: ShellOptions, apply: ApplyLabel): Promise<Exit> {
   const labels = await startLabelServer(apply);
   return runShell(command, { ...shell, env: { ...shell.env, COW_LABEL_URL: labels.url } }).finally(labels.close);
 }

@@ -1,6 +1,7 @@
 // Apps look for absent rows all the time. This picks out the empty searches that could explain a fault.
 import { type Group, groupBy } from '../../collections.js';
 import type { Recording, Statement } from '../../recording/types.js';
+import { statementForm } from '../refusals.js';
 import type { Finding, RowDiff } from '../types.js';
 import { shorten } from '../wording.js';
 import { explainSearch } from './search.js';
@@ -22,7 +23,8 @@ export interface SearchEvidence {
   readonly writers: readonly number[];
 }
 
-const nameOf = ({ text, parameters }: Statement): string => JSON.stringify([text, parameters]);
+const nameOf = ({ text, parameters }: Pick<Statement, 'text' | 'parameters'>): string =>
+  JSON.stringify([text, parameters]);
 
 /** `faults` are the findings about rows. */
 export function emptySearches(
@@ -31,13 +33,15 @@ export function emptySearches(
 ): Finding[] {
   if (faults.length === 0) return [];
   const inTruth = groupBy(statementsOf(truth), nameOf);
+  // A truth's file has the forms of its statements, without their values.
+  const isRoutine = (name: string): boolean => inTruth.get(name)?.every(({ rows }) => rows === 0) ?? false;
   const empty = statementsOf(recording).filter(
     ({ command = '', rows, text }) => rows === 0 && /^(SELECT|UPDATE|DELETE)$/.test(command) && !CATALOG.test(text),
   );
   const wrote = new Set(writers);
   const suspects = [...groupBy(empty, nameOf)]
     // What never finds a row for the truth either is the app's routine, as are the look-ups on the way to a write.
-    .filter(([name]) => !inTruth.get(name)?.every(({ rows }) => rows === 0))
+    .filter(([name, [first]]) => !isRoutine(name) && !isRoutine(nameOf({ text: statementForm(first) })))
     .map(([, group]) => group)
     .filter((group) =>
       group.some((ran) => !wrote.has(ran.operation) || ran.command !== 'SELECT' || WORD_SEARCH.test(ran.text)),

@@ -3,19 +3,19 @@
 import { append } from '../../../collections.js';
 import { figure, signed } from '../../../report/phrases.js';
 import { listSome } from '../../../scoring/wording.js';
-import type { AgentComparison, Changes, WorkflowChange } from '../comparison.js';
+import { type AgentComparison, type ComparedTrial, SIDES, type Side, type WorkflowChange } from '../changes.js';
 import { APART, findingKinds, isApart, METRICS } from '../measures.js';
 import type { MissedThreshold, Results } from '../results.js';
-import type { ScoredTrial } from '../run-directory.js';
+import type { Outcome, ScoredTrial } from '../run-directory.js';
 import type { Estimate } from '../statistics.js';
 import type { AgentSummary, WorkflowSummary } from '../summary.js';
+import { modesByAgent, modesByWorkflow, money, tokenCount, toolTable, usageTable } from './diagnosis.js';
+import type { FigureTable } from './table.js';
 
 export const INTERVAL_NOTE = 'Brackets hold 95% confidence intervals.';
 
-export interface FigureTable<Cell = string> {
-  readonly head: readonly string[];
-  readonly rows: readonly (readonly Cell[])[];
-}
+const MAX_PLAIN_TOOLS = 15;
+const PERCENT = new Intl.NumberFormat('en', { style: 'percent', signDisplay: 'exceptZero' });
 
 export function withInterval({ mean, interval }: Estimate, format: (value: number) => string = figure): string {
   return interval ? `${format(mean)} [${format(interval[0])}, ${format(interval[1])}]` : format(mean);
@@ -83,20 +83,17 @@ export function gridTable<Cell>(
   };
 }
 
-export function findingTable(agents: readonly AgentSummary[]): FigureTable {
-  const counted = agents.map(({ agent, findings, outcomes }) => {
-    const counts: Record<string, number> = {
-      ...findings,
-      crashed: outcomes.crashed,
-      'timed-out': outcomes['timed-out'],
-    };
-    return { agent, counts };
-  });
-  const kinds = new Set(counted.flatMap(({ counts }) => Object.keys(counts).filter((kind) => counts[kind])));
-  return {
-    head: ['trials with', ...agents.map(({ agent }) => agent)],
-    rows: [...kinds].map((kind) => [kind, ...counted.map(({ counts }) => String(counts[kind] ?? 0))]),
-  };
+/** Those of a run's tables that have rows, by their titles, for formats that have only text. */
+export function plainTables({ agents, trials }: Results): [title: string, table: FigureTable][] {
+  const tables: [string, FigureTable][] = [
+    ['Workflows', gridTable(agents, String)],
+    ['Failure modes by workflow', modesByWorkflow(trials, String)],
+    ['Failure modes by agent', modesByAgent(trials, String)],
+    ['Tools, the most harmful first', toolTable(trials, String, MAX_PLAIN_TOOLS)],
+    ['Usage', usageTable(agents)],
+    ['Agents', agentTable(agents)],
+  ];
+  return tables.filter(([, { rows }]) => rows.length > 0);
 }
 
 const changeCells = (change: WorkflowChange): string[] => [
@@ -114,10 +111,66 @@ export function agentChangeTable(agents: readonly AgentComparison[]): FigureTabl
   };
 }
 
-export function workflowChangeTable({ agent, workflows }: AgentComparison): FigureTable {
-  const cells = ({ overall, pass }: Changes): string[] => [...changeCells(overall), ...changeCells(pass)];
+/** Makes a cell of a figure and the trials behind it. */
+type RenderSide<Cell> = (text: string, trials: readonly ComparedTrial[], side: Side) => Cell;
+
+export function workflowChangeTable<Cell>(
+  { agent, workflows }: AgentComparison,
+  render: RenderSide<Cell>,
+): FigureTable<Cell | string> {
   return {
-    head: [agent, 'overall before', 'after', 'difference', 'pass before', 'after', 'difference'],
-    rows: workflows.map((changes) => [changes.workflow, ...cells(changes)]),
+    head: [agent, 'overall before', 'after', 'difference', 'passed before', 'after', 'difference'],
+    rows: workflows.map(({ workflow, overall, pass, trials }) => [
+      workflow,
+      ...changeCells(overall),
+      ...SIDES.map((side) => render(tally(trials[side]), trials[side], side)),
+      difference(pass),
+    ]),
   };
+}
+
+/** A crash leaves the scores as they are, so it is named beside the passes. */
+export function tally(trials: readonly ComparedTrial[]): string {
+  const count = (wanted: Outcome): number => trials.filter(({ outcome }) => outcome === wanted).length;
+  const unusual = (['crashed', 'timed-out', ...APART] as const).filter((outcome) => count(outcome) > 0);
+  return [`${count('passed')}/${trials.length}`, ...unusual.map((outcome) => `${count(outcome)} ${outcome}`)].join(
+    ', ',
+  );
+}
+
+export function modeChangeTable<Cell>(
+  { agent, failureModes, trials }: AgentComparison,
+  render: RenderSide<Cell>,
+): FigureTable<Cell | string> {
+  return {
+    head: [`${agent}: trials with`, 'before', 'after', 'change'],
+    rows: failureModes.map((found) => [
+      found.mode,
+      ...SIDES.map((side) => render(`${found[side].length}/${trials[side]}`, found[side], side)),
+      found.change,
+    ]),
+  };
+}
+
+export function usageChangeTable({ agent, usage }: AgentComparison): FigureTable {
+  const tenths = (count: number): string => count.toFixed(1);
+  const measures = [
+    ['requests', 'calls', tenths],
+    ['tool calls', 'toolCalls', tenths],
+    ['tokens in', 'inputTokens', tokenCount],
+    ['tokens out', 'outputTokens', tokenCount],
+    ['model seconds', 'seconds', tenths],
+    ['cost', 'cost', money],
+  ] as const;
+  const rows = measures.flatMap(([name, measure, format]) => {
+    const [before, after] = SIDES.map((side) => {
+      const total = usage[side];
+      const mean = total?.[measure] === undefined ? undefined : total[measure] / total.trials;
+      return { mean, text: total && mean !== undefined ? format(mean, total) : '-' };
+    });
+    if (!before || !after || (before.mean ?? after.mean) === undefined) return [];
+    const change = before.mean && after.mean !== undefined ? PERCENT.format(after.mean / before.mean - 1) : '-';
+    return [[name, before.text, after.text, change]];
+  });
+  return { head: [`${agent}: per trial`, 'before', 'after', 'change'], rows };
 }

@@ -1,8 +1,10 @@
-// The same tools, described for ../tool-calling-agent.
+// node mcp-server.mjs before|after: Redmine's tools as an MCP server on the standard streams.
+// The search of "before" misleads: it promises to find issues, and looks only at their subjects.
+import { fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { connect, toolsFor } from './tools.mjs';
 
-const { REDMINE_URL, REDMINE_KEY, TOOL_SURFACE } = process.env;
-const redmine = toolsFor(connect(REDMINE_URL, REDMINE_KEY), TOOL_SURFACE);
+const redmine = toolsFor(connect(process.env.APP_URL, process.env.REDMINE_KEY), process.argv[2]);
 
 const id = { type: 'integer' };
 const text = { type: 'string' };
@@ -38,9 +40,20 @@ const DESCRIPTIONS = {
   remove_member: ["End one of a user's memberships", { id }],
 };
 
-export const tools = Object.fromEntries(
-  Object.entries(DESCRIPTIONS).map(([name, [description, properties]]) => [
-    name,
-    { description, parameters: { type: 'object', properties }, run: redmine[name] },
-  ]),
-);
+/** Redmine's own records would fill a model's context. */
+const KEPT =
+  'issue time_entry relation membership id name subject firstname lastname status hours comments relations issue_id issue_to_id memberships project'.split(
+    ' ',
+  );
+
+serveStdio(() => {
+  const server = new McpServer({ name: 'redmine', version: '1' });
+  for (const [name, [description, properties]] of Object.entries(DESCRIPTIONS)) {
+    const required = name === 'search' ? ['kind', 'words'] : ['id'].filter((key) => key in properties);
+    const inputSchema = fromJsonSchema({ type: 'object', properties, required });
+    server.registerTool(name, { description, inputSchema }, async (input) => ({
+      content: [{ type: 'text', text: JSON.stringify((await redmine[name](input)) ?? 'done', KEPT) }],
+    }));
+  }
+  return server;
+});

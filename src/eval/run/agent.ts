@@ -1,0 +1,87 @@
+// Runs an agent of either form, and tells how it ended.
+
+import { writeSync } from 'node:fs';
+import type { BuiltInAgent } from '../../agents/built-in/settings.js';
+import type { Observer } from '../../agents/observer.js';
+import { inheritedVariables, type Variables } from '../../launch/variables.js';
+import type { Attempt } from '../results/run-directory.js';
+import type { Agent } from '../suite/agents.js';
+import type { AgentOutput } from './agent-output.js';
+import { runLabelling } from './label-server.js';
+import type { Exit, ShellOptions } from './shell.js';
+
+/** EX_TEMPFAIL, by which an agent blames its surroundings, and the shell's statuses for a command that cannot run. */
+const BROKEN_STATUSES = [75, 126, 127];
+
+export type Ending = Pick<Attempt, 'ending' | 'problem'>;
+
+export async function runAgent(
+  agent: Agent,
+  given: ShellOptions,
+  observer: Observer,
+  output: AgentOutput,
+): Promise<Ending> {
+  const { overspent } = observer;
+  const shell = { ...given, signal: AbortSignal.any([given.signal, overspent]) };
+  let exit: Exit;
+  try {
+    exit = await ('command' in agent
+      ? runCommand(agent, shell, observer, output)
+      : runModel(agent.builtIn, shell, observer, output));
+  } catch (error) {
+    if (given.signal.aborted || !overspent.aborted) throw error;
+    return { ending: 'timed-out', problem: `the agent ${overspent.reason}` };
+  } finally {
+    output.flush();
+    await observer.close();
+  }
+  return endingOf(exit, observer);
+}
+
+async function runCommand(
+  { command, relay }: Extract<Agent, { command: string }>,
+  shell: ShellOptions,
+  observer: Observer,
+  { answer, log }: AgentOutput,
+): Promise<Exit> {
+  const env = { ...shell.env, ...(relay && (await observer.redirect(environmentOf(shell)))) };
+  return runLabelling(command, { ...shell, env, output: [answer, log] }, (label) =>
+    observer.operations.beginOwn(label),
+  );
+}
+
+async function runModel(
+  agent: BuiltInAgent,
+  shell: ShellOptions,
+  observer: Observer,
+  { answer, log }: AgentOutput,
+): Promise<Exit> {
+  const { runBuiltIn } = await import('../../agents/built-in/loop.js');
+  const { directory, input, timeout } = shell;
+  const timeUp = AbortSignal.timeout(Math.ceil(timeout * 1000));
+  const signal = AbortSignal.any([shell.signal, timeUp]);
+  const surroundings = { directory, env: environmentOf(shell), log, deadline: Date.now() + timeout * 1000, signal };
+  try {
+    const conclusion = await runBuiltIn(agent, input, observer, surroundings);
+    signal.throwIfAborted();
+    if ('failure' in conclusion) return { status: 1, timedOut: false, description: conclusion.failure };
+    writeSync(answer, `${conclusion.answer}\n`);
+    return { status: 0, timedOut: false, description: 'finished' };
+  } catch (error) {
+    shell.signal.throwIfAborted();
+    if (!timeUp.aborted) throw error;
+    return { status: null, timedOut: true, description: `did not finish within ${timeout} s` };
+  }
+}
+
+function environmentOf(shell: ShellOptions): Variables {
+  return { ...inheritedVariables(shell), ...shell.env };
+}
+
+function endingOf({ status, timedOut, description }: Exit, { conversation: { lastError } }: Observer): Ending {
+  if (status === 0) return { ending: 'finished', problem: null };
+  const problem = `the agent ${description}${lastError ? ` after its model failed (${lastError.message})` : ''}`;
+  if (lastError?.isOutage || (status !== null && BROKEN_STATUSES.includes(status)))
+    return { ending: 'broken', problem };
+  return { ending: timedOut ? 'timed-out' : 'crashed', problem };
+}
