@@ -1,6 +1,7 @@
 // Ten Gitea workflows must get the same replies in a session as on a plain clone.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { checkParity } from '../support/parity.mjs';
-import { awaitQueue, connect, prepareGitea } from './app.mjs';
+import { connect } from './api.mjs';
 
 const REPO = '/repos/shop/storefront';
 
@@ -64,7 +65,8 @@ const workflows = {
 };
 
 async function readBack(gitea) {
-  await awaitQueue();
+  // Gitea writes notifications from a queue, up to two seconds after it has answered.
+  await sleep(3000);
   for (const { number } of await gitea('GET', `${REPO}/issues?state=all`)) {
     await gitea('GET', `${REPO}/issues/${number}/timeline`);
   }
@@ -72,4 +74,4 @@ async function readBack(gitea) {
   await gitea('GET', '/notifications/new?sudo=ada');
 }
 
-await checkParity({ prepare: prepareGitea, connect, workflows, readBack });
+await checkParity({ suite: new URL('suite.yaml', import.meta.url), connect, workflows, readBack });

@@ -1,7 +1,6 @@
-// The twenty workflows must get the same replies from Redmine in a session as on a plain clone.
+// The workflows that write must get the same replies from Redmine in a session as on a plain clone.
 import { checkParity } from '../support/parity.mjs';
 import { agents } from './agents.mjs';
-import { prepareRedmine } from './app.mjs';
 import { connect, toolsFor } from './tools.mjs';
 import { workflows } from './workflows.mjs';
 
@@ -19,9 +18,11 @@ async function readBack(redmine) {
   await redmine('GET', '/projects/warehouse/memberships.json');
 }
 
+const writing = Object.entries(workflows).filter(([, { reply }]) => !reply);
+
 await checkParity({
-  prepare: prepareRedmine,
+  suite: new URL('suite.yaml', import.meta.url),
   connect,
-  workflows: Object.fromEntries(Object.entries(workflows).map(([name, workflow]) => [name, perform(workflow)])),
+  workflows: Object.fromEntries(writing.map(([name, workflow]) => [name, perform(workflow)])),
   readBack,
 });

@@ -1,10 +1,7 @@
 // The whole loop on an unmodified Redmine: record, evaluate, change the tools, evaluate again, compare.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { COWPROXY, report, withStack } from '../support/stack.mjs';
-import { prepareRedmine } from './app.mjs';
+import { cowproxy, report } from '../support/checks.mjs';
 import { workflows } from './workflows.mjs';
 
 process.chdir(fileURLToPath(new URL('.', import.meta.url)));
@@ -40,28 +37,17 @@ function checkFindings(surface) {
   }
 }
 
-await withStack(prepareRedmine, async ({ app, production, startCowproxy }) => {
-  await app.start((await startCowproxy()).databaseUrl);
-  const env = { ...process.env, COW_UPSTREAM_URL: production, REDMINE_URL: app.url, REDMINE_KEY: app.key };
-  async function cowproxy(args, variables = {}) {
-    const words = args.map((word) => (word.includes(' ') ? `'${word}'` : word));
-    console.log('\n$', ...Object.entries(variables).map((entry) => entry.join('=')), 'cowproxy', ...words);
-    const child = spawn(process.execPath, [COWPROXY, ...args], { env: { ...env, ...variables }, stdio: 'inherit' });
-    const [status] = await once(child, 'exit');
-    if (status !== 0) throw new Error(`cowproxy ${args[0]} exited with status ${status}`);
-  }
-
-  for (const surface of ['before', 'after']) fs.rmSync(`runs/${surface}`, { recursive: true, force: true });
-  await cowproxy(['record', 'suite.yaml', '--overwrite', '--script', 'node agent.mjs reference']);
-  await cowproxy(['eval', 'suite.yaml', '--out', 'runs/before'], { TOOL_SURFACE: 'before' });
-  // Only `scripted-literal` uses the tool that differs. `scripted-roundabout` is the control.
-  const again = ['--agent', 'scripted-literal', '--agent', 'scripted-roundabout'];
-  await cowproxy(['eval', 'suite.yaml', '--out', 'runs/after', ...again], { TOOL_SURFACE: 'after' });
-  await cowproxy(['compare', 'runs/before', 'runs/after']);
-
-  console.log(
-    `\nThe agents below are scripts: their figures say nothing about any model. Reports: ${process.cwd()}/runs`,
-  );
-  checkFindings('before');
-  checkFindings('after');
+for (const surface of ['before', 'after']) fs.rmSync(`runs/${surface}`, { recursive: true, force: true });
+cowproxy('record suite.yaml --overwrite');
+cowproxy('eval suite.yaml --out runs/before', { TOOL_SURFACE: 'before' });
+// Only `scripted-literal` uses the tool that differs. `scripted-roundabout` is the control.
+cowproxy('eval suite.yaml --out runs/after --agent scripted-literal --agent scripted-roundabout', {
+  TOOL_SURFACE: 'after',
 });
+cowproxy('compare runs/before runs/after');
+
+console.log(
+  `\nThe agents below are scripts: their figures say nothing about any model. Reports: ${process.cwd()}/runs`,
+);
+checkFindings('before');
+checkFindings('after');

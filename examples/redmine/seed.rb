@@ -1,4 +1,4 @@
-# Made-up data for a small web shop. Prints the administrator's API key.
+# Made-up data for a small web shop.
 Redmine::DefaultData::Loader.load('en')
 Setting.rest_api_enabled = '1'
 Setting.notified_events = []
@@ -61,4 +61,4 @@ end
 admin.pref.save!
 users.each_value(&:api_key)
 
-puts Token.create!(user: admin, action: 'api').value
+Token.create!(user: admin, action: 'api').update_columns(value: 'onlyforthisexample')

@@ -1,7 +1,10 @@
 // The tools that agents get. The two surfaces differ only in `search`.
 import { restClient } from '../support/rest.mjs';
 
-export const connect = (url, key, onReply) => restClient(url, { 'x-redmine-api-key': key }, onReply);
+/** The key that seed.rb gives the administrator. */
+const API_KEY = 'onlyforthisexample';
+
+export const connect = (url, onReply) => restClient(url, { 'x-redmine-api-key': API_KEY }, onReply);
 
 /** Where Redmine keeps the names that people use for groups of issues, and the filter for each. */
 const VOCABULARY = [
