@@ -54,10 +54,7 @@ export function addOverlayCommands(program: Command): void {
     .addOption(upstreamOption())
     .action(async (options: UpstreamOptions & OutputOptions) => {
       const report = await diagnose(await reachableUpstream(options));
-      print(options, report, ({ installed, diagnoses }) =>
-        [`cowproxy is ${installed ? '' : 'not '}installed.`, ...diagnoses.map(describe)].join('\n\n'),
-      );
-      if (report.diagnoses.some(({ severity }) => severity === 'error')) process.exitCode = 1;
+      showDiagnoses(report, undefined, options);
     });
 
   program
@@ -68,6 +65,16 @@ export function addOverlayCommands(program: Command): void {
     .action(async ([name = '', ...args]: string[], options: UpstreamOptions) => {
       process.exitCode = await aroundMigration(await reachableUpstream(options), () => run(name, args));
     });
+}
+
+export type DoctorReport = Awaited<ReturnType<typeof diagnose>>;
+
+/** Prints what `doctor` found. An error among it is the command's too. */
+export function showDiagnoses(report: DoctorReport, heading: string | undefined, options: OutputOptions = {}): void {
+  print(options, report, ({ installed, diagnoses }) =>
+    [heading ?? `cowproxy is ${installed ? '' : 'not '}installed.`, ...diagnoses.map(describe)].join('\n\n'),
+  );
+  if (report.diagnoses.some(({ severity }) => severity === 'error')) process.exitCode = 1;
 }
 
 function describe({ severity, subject, problem, remedy }: Diagnosis): string {

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addDemoCommand } from './demo/index.js';
 import { addEvaluationCommands } from './evaluation/index.js';
+import { addInitCommand } from './init/index.js';
 import { addOverlayCommands } from './overlay.js';
 import { addPromotionCommands } from './promotion/index.js';
 import { addScoringCommands } from './scoring/index.js';
@@ -16,6 +17,7 @@ export function buildProgram(): Command {
     .version(version)
     .showHelpAfterError('Add --help to see what the command takes.');
   addDemoCommand(program);
+  addInitCommand(program);
   addOverlayCommands(program);
   addSidecarCommands(program);
   addStoreCommands(program);
