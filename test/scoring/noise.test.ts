@@ -43,6 +43,12 @@ const DAY = 86_400_000;
 test.each([
   ['a drawn token', post(7, { token: TOKEN }), post(8, { token: OTHER_TOKEN }), post(8, { token: 'changeme' })],
   [
+    'a token that two rows share',
+    [post(7, { token: TOKEN }), post(8, { title: 'Twin', token: TOKEN })],
+    [post(9, { token: OTHER_TOKEN }), post(10, { title: 'Twin', token: OTHER_TOKEN })],
+    [post(9, { token: OTHER_TOKEN }), post(10, { title: 'Twin', token: [...TOKEN].reverse().join('') })],
+  ],
+  [
     'a new key in a URL',
     post(107, { url: '/posts/107' }),
     post(108, { url: '/posts/108' }),

@@ -116,21 +116,28 @@ export class ValueNoise {
       if (differInDrawnSuffix(wanted, got, title ?? '')) return 'drawn';
     }
     const [first, second] = [this.piecesOf(truth), this.piecesOf(agent)];
+    const areInventedSecrets = (a: Piece, b: Piece): boolean =>
+      !isNested &&
+      truth.row.kind === 'insert' &&
+      a.text !== truth.text &&
+      [a, b].every(({ text, sources }) => sources.length === 0 && isRandomSecret(text) && !this.existing.has(text));
+    const haveOneSource = (a: Piece, b: Piece): boolean =>
+      a.sources.some(
+        ({ row, column }) =>
+          // A value is no evidence for itself, and a column's name alone does not make its value a draw.
+          !(row === truth.row && column.name === truth.name) &&
+          (column === row.table.generatedKey ||
+            column.isDrawn ||
+            isOrdinal(row, column) ||
+            areTwoDraws(a.text, b.text)) &&
+          b.sources.some(
+            (other) =>
+              other.column === column &&
+              ((row === truth.row && other.row === agent.row) || arePartners(row, other.row)),
+          ),
+      );
     const isSame = ([a, b]: [Piece, Piece]): boolean =>
-      a.text === b.text ||
-      (!this.prompt.givesNumber(a.text, '') &&
-        (a.sources.length + b.sources.length === 0
-          ? isNested === false &&
-            truth.row.kind === 'insert' &&
-            a.text !== truth.text &&
-            [a, b].every(({ text }) => isRandomSecret(text) && !this.existing.has(text))
-          : a.sources.some((one) =>
-              b.sources.some(
-                (other) =>
-                  one.column === other.column &&
-                  ((one.row === truth.row && other.row === agent.row) || arePartners(one.row, other.row)),
-              ),
-            )));
+      a.text === b.text || (!this.prompt.givesNumber(a.text, '') && (areInventedSecrets(a, b) || haveOneSource(a, b)));
     return first.length === second.length && zip(first, second).every(isSame) ? 'new-key' : undefined;
   }
 
