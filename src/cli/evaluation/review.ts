@@ -38,7 +38,7 @@ const loadReview = async () => ({
 async function review(run: string, options: ReviewOptions): Promise<void> {
   if (!options.answers && !options.json) return converse(run, options);
   const { answersSchema, applyAnswers, questionsOf } = await loadReview();
-  const remedy = 'Correct the file. docs/guides/evaluation.md describes the answers.';
+  const remedy = 'Correct the file. docs/guides/review.md describes the answers.';
   const file = options.answers && parseYaml(await readText(options.answers), answersSchema, options.answers, remedy);
   const { changed = [], files = [] } = file ? await applyAnswers(run, file.answers, options) : {};
   const questions = await questionsOf(run, options);
