@@ -80,7 +80,8 @@ async function evaluate(path: string, options: EvalOptions, command: Command): P
   const { frozen = false, resume = false, keepSessions = false } = options;
   const { runSuite } = await import('../../eval/run/run.js');
   await interruptible(`To finish, repeat the command with --resume and --out ${directory}`, async (signal) => {
-    const run = { directory, frozen, onNotice, resume, keepSessions, signal, onTrial: showProgress(directory) };
+    const progress = showProgress(directory, suite.lanes.length);
+    const run = { directory, frozen, onNotice, resume, keepSessions, signal, ...progress };
     conclude(await withStage(suite, options, signal, (db, staged) => runSuite(db, staged, run)), directory, options);
   });
 }

@@ -8,6 +8,7 @@ import { waitFor } from '../../files/learned.js';
 import { saveJson } from '../../files/text.js';
 import type { Database } from '../../postgres/index.js';
 import { isForOtherPrompt, PROMPT_CHANGED } from '../../scoring/drift/staleness.js';
+import { counted } from '../../scoring/wording.js';
 import { listTables } from '../../store/index.js';
 import { publishResults } from '../results/publish.js';
 import type { Results } from '../results/results.js';
@@ -42,6 +43,10 @@ export interface RunOptions {
   readonly frozen?: boolean;
   readonly keepSessions: boolean;
   readonly signal: AbortSignal;
+  /** Told of each step before the trials that takes a while. */
+  onStep?(step: string): void;
+  /** The truths are taken, and the trials that are due begin. */
+  onTrialsBegin?(): void;
   onTrial(trial: ScoredTrial, done: number, total: number): void;
   /** Gets what is known before any trial to keep a workflow from a verdict. */
   onNotice?(notice: string): void;
@@ -101,7 +106,10 @@ export async function runSuite(db: Database, suite: Suite, options: RunOptions):
     const due = trials.filter((trial) => !scored.has(trial));
     const isAmong = (some: readonly Trial[]) => (task: Task) => some.some(({ workflow }) => workflow === task.workflow);
 
-    await onLanes(tasks.filter(isAmong(due)), async (task, lane) => {
+    const dueTasks = tasks.filter(isAmong(due));
+    const toTake = dueTasks.filter(({ workflow }) => judge.isFresh(workflow)).length;
+    if (toTake > 0) options.onStep?.(`Taking ${counted(toTake, 'truth')} anew`);
+    await onLanes(dueTasks, async (task, lane) => {
       const { workflow } = task;
       const taken = judge.isFresh(workflow) ? await runner.fresh.renew(task, lane) : undefined;
       const isOutworded = (await judge.recordedTruths(workflow)).some((truth) =>
@@ -110,6 +118,7 @@ export async function runSuite(db: Database, suite: Suite, options: RunOptions):
       const problem = taken?.obstacle?.problem ?? (isOutworded && PROMPT_CHANGED);
       if (problem) options.onNotice?.(`${workflow.name}: ${problem}`);
     });
+    options.onTrialsBegin?.();
     await onLanes(due, async (trial, lane) => {
       const next = due[due.indexOf(trial) + suite.lanes.length];
       await runner.attempt(trial, { lane, next: next ?? null }, () => judgeAgain(trial));

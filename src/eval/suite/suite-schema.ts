@@ -3,7 +3,7 @@ import { modelSchema } from '../../agents/model.js';
 import { regularExpression, rulesSchema } from '../../scoring/rules.js';
 import { PROFILES } from '../../scoring/types.js';
 import { agentSettings } from './agents.js';
-import { appSettings } from './app.js';
+import { appSettings } from './app-settings.js';
 import { command, filled, named, thresholds, timeout } from './fields.js';
 
 export const MAX_TRIALS = 1000;
