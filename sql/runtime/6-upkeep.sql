@@ -83,3 +83,16 @@ BEGIN
     EXECUTE statement;
   END LOOP;
 END $$;
+
+-- Gives a new table of ours the readers that the function above has given the journal.
+CREATE OR REPLACE FUNCTION cow.share_with_backups(relation regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  roles text := (
+    SELECT string_agg(grantee::regrole::text, ', ') FROM pg_class, aclexplode(relacl)
+    WHERE oid = 'cow.journal'::regclass AND privilege_type = 'SELECT' AND grantee NOT IN (0, relowner));
+BEGIN
+  IF roles IS NOT NULL THEN
+    EXECUTE format('GRANT SELECT ON %s TO %s', relation, roles);
+  END IF;
+END $$;

@@ -72,6 +72,8 @@ interface Overlay extends Named {
 
 export interface OverlaidTable extends Overlay {
   readonly kind: 'table';
+  /** Its own oid, and those of its partitions that store rows. */
+  readonly storedIn: readonly number[];
   readonly primaryKey: readonly string[];
   /** Its one key column, if the overlay offers writes by key. */
   readonly quickKey: Column | undefined;
@@ -135,8 +137,8 @@ export interface Schema extends Omit<Named, 'schema'> {
   readonly relations: ReadonlyMap<string, Relation>;
   readonly routines: ReadonlyMap<string, Routine>;
   readonly overloads: ReadonlyMap<string, readonly Overload[]>;
-  /** For each name of a deferrable constraint, the triggers that stand for it in the overlay. */
-  readonly deferrableConstraints: ReadonlyMap<string, readonly string[]>;
+  /** For each name of a deferrable constraint, the triggers that stand for it in the overlay, each with its table's oid. */
+  readonly deferrableConstraints: ReadonlyMap<string, readonly { readonly name: string; readonly relation: number }[]>;
 }
 
 export interface Catalog {

@@ -31,7 +31,6 @@ export type Part =
   | 'stage' // table: rows pass through it to fire the app's triggers
   | 'typed' // function: `view` with the relation's own row type
   | 'base' // function: production's rows, read with the caller's rights
-  | 'has_writes'
   | 'acquire'
   | 'lock' // function: `acquire` for FOR UPDATE and its kin, which pass over rows that the UPDATE policies hide
   | 'first_write' // function: for a table with no key, when the session first replaced one of production's rows

@@ -1,3 +1,6 @@
+import type { QualifiedName } from '../quote.js';
+import type { WriteCommand } from './catalog.js';
+
 /** What a connection's names mean at the moment that a statement runs. */
 export interface Environment {
   /** As `SHOW search_path` prints it. */
@@ -6,6 +9,8 @@ export interface Environment {
   readonly role: string;
   /** The names of the connection's temporary relations. */
   readonly temporary: readonly string[];
+  /** The tables that the session may have written, by their oids. Without it, none is read directly. */
+  readonly written?: ReadonlySet<number> | undefined;
 }
 
 /** An error for the client. `position` counts characters from 1 in the client's own statement. */
@@ -37,11 +42,22 @@ export interface Effects {
   readonly deallocates?: string | true;
 }
 
-/** A statement that may run on production as it was written, if the session has written none of these tables. */
-export interface DirectRead {
-  readonly tables: readonly number[];
-  /** A statement that returns nothing, and fails if it has. */
-  readonly check: string;
+/** A way of writing to a relation. An UPDATE with no columns may assign any. */
+export interface Writing {
+  readonly kind: WriteCommand | 'TRUNCATE';
+  readonly columns?: readonly string[] | undefined;
+}
+
+/** What some SQL asks of the overlay, which has to be built first. A relation goes by its oid. */
+export type Use =
+  | { readonly kind: 'read'; readonly relation: number }
+  | (Writing & { readonly relation: number })
+  | { readonly kind: 'call'; readonly routine: QualifiedName };
+
+/** The tables that a query could read on production, by their oids, and those of them that were unwritten. */
+export interface DirectReads {
+  readonly possible: readonly number[];
+  readonly taken: readonly number[];
 }
 
 /** How to run one statement inside a session. */
@@ -49,9 +65,8 @@ export interface Plan {
   /** One statement, with the same parameters and result columns as the client's. */
   readonly sql: string;
   readonly effects: Effects;
-  /** The relations that it names as targets, by their oids. */
-  readonly writes: readonly number[];
-  readonly direct?: DirectRead | undefined;
+  readonly uses: readonly Use[];
+  readonly direct?: DirectReads | undefined;
   /**
    * The command that the client must see, such as `DELETE` or `INSERT 0`. It replaces the words of the server's
    * tag, whose row count stays if there is one. For PREPARE it applies to each EXECUTE instead.

@@ -24,9 +24,6 @@ export const BUDGET_SETTINGS = {
 /** SQLSTATE of the INFO message that a transaction's first write sends to the proxy. Its text is the operation id. */
 export const FIRST_WRITE_SQLSTATE = 'CW001';
 
-/** The check before a direct read fails with this. Its detail is the oid of a table that the session has written. */
-export const HAS_WRITES_SQLSTATE = 'CW002';
-
 /** Under these a cast to text gives what the journal holds. */
 export const CANONICAL_TEXT = [
   'DateStyle = ISO',

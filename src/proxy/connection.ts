@@ -309,6 +309,7 @@ export class Connection {
     this.owner.releaseSlot(this);
     this.link?.parts.recorder.boundary();
     this.link?.parts.binder.close();
+    this.link?.parts.planner.direct.end();
   }
 
   private get hasEnded(): boolean {

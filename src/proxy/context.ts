@@ -2,7 +2,6 @@ import type { SecureContext } from 'node:tls';
 import type { Limits, ProxyOptions } from './options.js';
 import type { ParserThreads } from './statements/parser-threads.js';
 import type { SourceCache } from './statements/source.js';
-import type { WrittenTables } from './statements/written-tables.js';
 import type { Upstream } from './transport/upstream.js';
 
 /** What all of a proxy's connections share. */
@@ -14,5 +13,4 @@ export interface ProxyContext {
   readonly secureContext: SecureContext | undefined;
   readonly sources: SourceCache;
   readonly threads: ParserThreads;
-  readonly written: WrittenTables;
 }

@@ -14,7 +14,6 @@ import {
 } from './options.js';
 import { ParserThreads } from './statements/parser-threads.js';
 import { SourceCache } from './statements/source.js';
-import { WrittenTables } from './statements/written-tables.js';
 import { SHUTTING_DOWN } from './transport/fatal.js';
 import { ignoringErrors } from './transport/sockets.js';
 import { KEEPALIVE, Upstream } from './transport/upstream.js';
@@ -32,7 +31,6 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     secureContext: options.tls && secureContextOf(options.tls),
     sources: new SourceCache(options.watcher, { traceOperations: options.traceOperations, sqlBytes: limits.sqlBytes }),
     threads: new ParserThreads(),
-    written: new WrittenTables(),
   };
   await loadParser();
   const listener = new Listener(context);

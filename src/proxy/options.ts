@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Catalog } from '../contract/catalog.js';
+import type { Use } from '../contract/plan.js';
 import type { Statement } from '../recording/types.js';
 
 /** What becomes of a connection that names no session. */
@@ -22,6 +23,22 @@ export interface BindingSource {
   readonly era: object | undefined;
   sessionId(name: string): string | Promise<string>;
   lane(name: string): SessionTarget | Promise<SessionTarget>;
+  readonly written: WriteRegistry;
+}
+
+export interface Reading {
+  readonly sessionId: string;
+  readonly pid: number;
+  sentAt: number | undefined;
+}
+
+/** The part of a WrittenTables that the proxy needs. */
+export interface WriteRegistry {
+  readonly readings: Set<Reading>;
+  of(sessionId: string): ReadonlySet<number> | Promise<ReadonlySet<number>>;
+  cached(sessionId: string): ReadonlySet<number> | undefined;
+  hasClaimed(sessionId: string, tables: readonly number[]): boolean;
+  claim(sessionId: string, tables: readonly number[], pid: number): Promise<void>;
 }
 
 /** The part of an OverlayWatcher that the proxy needs. */
@@ -29,6 +46,8 @@ export interface CatalogSource {
   readonly catalog: Catalog;
   readonly rebuilding: Promise<unknown> | undefined;
   refresh(): Promise<unknown>;
+  writtenBy(uses: readonly Use[]): readonly number[] | undefined;
+  provide(uses: readonly Use[]): Promise<unknown>;
 }
 
 /** One finished transaction's share of an operation. A labelled operation comes in many pieces with the same id. */

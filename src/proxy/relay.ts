@@ -5,7 +5,6 @@ import { Frontend } from '../wire/frontend.js';
 import { Request } from './backend/request.js';
 import { type Task, TaskRunner } from './backend/task.js';
 import type { ConnectionParts } from './parts.js';
-import { DirectReads } from './statements/direct-reads.js';
 import { ExtendedQuery } from './statements/extended-query.js';
 import { Replies } from './statements/replies.js';
 import { SecondTry } from './statements/second-try.js';
@@ -30,9 +29,8 @@ export class Relay {
     private readonly server: Peer,
     resumed: (proceed: () => void) => void,
   ) {
-    const direct = new DirectReads(parts, client.frames);
-    this.simple = new SimpleQuery(parts, direct);
-    this.extended = new ExtendedQuery(parts, direct);
+    this.simple = new SimpleQuery(parts);
+    this.extended = new ExtendedQuery(parts);
     this.replies = new Replies(parts, client, this.secondTry);
     this.clientTasks = new TaskRunner(resumed);
     this.serverTasks = new TaskRunner(resumed);
@@ -72,6 +70,7 @@ export class Relay {
     const due = this.secondTry.takeDue();
     if (due) this.again.push(...due);
     if (this.clientTasks.busy) return;
+    this.parts.planner.direct.end();
     if (pipeline.idle) this.extended.transactionEnded();
     // Ask now, while the client reads its answer, so that its next statement need not wait.
     if (due) this.clientTasks.start(this.parts.planner.awaitRebuild());

@@ -6,7 +6,7 @@ import { type Effects, type Environment, type Plan, REFUSAL_MARK, type Refusal }
 import { invalid, Refused } from '../contract/refusal.js';
 import { literal } from '../quote.js';
 import { effectsOfNode, NO_EFFECTS } from './expressions/effects.js';
-import { directRead } from './queries/direct-read.js';
+import { onlyReads, withDirectReads } from './queries/direct-read.js';
 import { Context, type Walker } from './scope/context.js';
 import { Resolver } from './scope/resolver.js';
 import { rewriteStatement } from './statement.js';
@@ -88,16 +88,17 @@ export function planStatement(text: string, catalog: Catalog, environment: Envir
   const context = new Context(WALKER, text, new Resolver(catalog, environment));
   try {
     const node = parseOne(text);
-    if (node) rewriteStatement(context, node);
     const effects = node ? effectsOfNode(node) : NO_EFFECTS;
-    return {
+    const { written } = environment;
+    if (node && written && onlyReads(node)) context.direct = { written, ranges: new Map() };
+    if (node) rewriteStatement(context, node);
+    return withDirectReads(context, text, {
       ...context.source.render(),
       effects: context.changesEnvironment ? { ...effects, changesEnvironment: true, changesTemporary: true } : effects,
-      writes: context.writes,
-      direct: node && !effects.changesEnvironment ? directRead(context, node) : undefined,
+      uses: context.resolver.uses,
       command: context.command,
       incomplete: context.incomplete || context.namesUnknownColumn,
-    };
+    });
   } catch (error) {
     const isTooDeep = error instanceof RangeError && error.message.includes('call stack');
     if (!(error instanceof Refused || isTooDeep)) throw error;
@@ -111,7 +112,7 @@ export function refusedPlan(refusal: Refusal): Plan {
     // The reason is there for whoever reads the server's log.
     sql: `SELECT ${literal(`${REFUSAL_MARK}: ${refusal.message.replace(/[^ -~]/g, '?')}`)}::integer`,
     effects: NO_EFFECTS,
-    writes: [],
+    uses: [],
     refusal,
     incomplete: false,
   };

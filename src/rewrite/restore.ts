@@ -1,7 +1,7 @@
 // Puts the app's own names back into what the server says about the overlay.
 
 import type { Catalog, Relation } from '../contract/catalog.js';
-import { OWN_SCHEMAS, stem } from '../contract/names.js';
+import { OVERLAY_SCHEMA, OWN_SCHEMAS, stem } from '../contract/names.js';
 
 /** The fields of an ErrorResponse or NoticeResponse, by their one-letter codes. */
 export type ErrorFields = Readonly<Record<string, string>>;
@@ -11,8 +11,9 @@ const OWN_SCHEMA = new RegExp(OWN_SCHEMAS);
 const OWN_QUALIFIER = /\bcow_(overlay|twins_\d+)\./g;
 const OWN_FRAME = /cow_overlay|\bcow\.|cow\$|\$\d+_[a-z_]+\d*"?\(/;
 
-/** From cow.require_layout(), or from a table's `base` function, whose columns are gone. */
-export function isOverlayStale({ C, W = '' }: ErrorFields): boolean {
+/** From cow.require_layout(), from a table's `base` function, whose columns are gone, or about a view that was dropped. */
+export function isOverlayStale({ C, M = '', W = '' }: ErrorFields): boolean {
+  if (C === '42P01' && M.includes(`"${OVERLAY_SCHEMA}.`)) return true;
   return C === '40001' ? W.includes('cow.require_layout(') : C !== '42501' && /\$\d+_base" during inlining/.test(W);
 }
 

@@ -1,45 +1,16 @@
-import { LRUCache } from 'lru-cache';
 import type pg from 'pg';
 import type { Logger } from 'pino';
-import { createClient, type Database, explainDatabaseError } from '../postgres/index.js';
+import { createClient, type Database } from '../postgres/index.js';
 import { literal } from '../quote.js';
 import { EPOCH_CHANNEL, LEASE_HOLDER, type Lease, type RollCall, renewLease } from './epoch.js';
 import { ensureSessionId } from './first-use.js';
 import { ensureLaneBinding, type LaneBinding } from './lanes.js';
+import { Lookups } from './lookups.js';
 import { pause } from './pause.js';
+import { WrittenTables } from './written-tables.js';
 
-const MAX_CACHED_NAMES = 10_000;
 const HEARTBEAT_MILLISECONDS = 2000;
 const RECONNECT_MILLISECONDS = 250;
-
-/** Answers at once for a name that it has looked up, and makes one look-up however many ask meanwhile. */
-class Lookups<T extends {}> {
-  private readonly answers = new LRUCache<string, T | Promise<T>>({ max: MAX_CACHED_NAMES });
-  private caching = false;
-
-  constructor(private readonly lookUp: (name: string) => Promise<T>) {}
-
-  get(name: string): T | Promise<T> {
-    const known = this.answers.get(name);
-    if (known !== undefined) return known;
-    const pending = this.lookUp(name).catch((error) => {
-      throw explainDatabaseError(error) ?? error;
-    });
-    if (!this.caching) return pending;
-    this.answers.set(name, pending);
-    const isCurrent = (): boolean => this.answers.peek(name) === pending;
-    pending.then(
-      (answer) => isCurrent() && this.answers.set(name, answer),
-      () => isCurrent() && this.answers.delete(name),
-    );
-    return pending;
-  }
-
-  reset(caching: boolean): void {
-    this.answers.clear();
-    this.caching = caching;
-  }
-}
 
 /**
  * Tells a proxy what a session's or a lane's name stands for. It answers from a cache while it holds a lease (see
@@ -48,6 +19,7 @@ class Lookups<T extends {}> {
 export class BindingDirectory {
   /** Stays the same object for as long as no answer changes. Absent while nothing is cached. */
   era: object | undefined;
+  readonly written: WrittenTables;
   private readonly sessions: Lookups<string>;
   private readonly lanes: Lookups<LaneBinding>;
   private readonly closing = new AbortController();
@@ -57,6 +29,7 @@ export class BindingDirectory {
     db: Database,
     private readonly rollCall: RollCall,
   ) {
+    this.written = new WrittenTables(db);
     this.sessions = new Lookups((name) => ensureSessionId(db, name));
     this.lanes = new Lookups((name) => ensureLaneBinding(db, name));
   }
@@ -89,6 +62,7 @@ export class BindingDirectory {
     this.era = caching ? {} : undefined;
     this.sessions.reset(caching);
     this.lanes.reset(caching);
+    this.written.reset(caching);
   }
 
   private async follow(url: string, logger: Logger, onAttempt: () => void): Promise<void> {
@@ -124,10 +98,15 @@ export class BindingDirectory {
     try {
       await client.connect();
       await client.query(`LISTEN ${EPOCH_CHANNEL}; SET application_name = ${literal(LEASE_HOLDER)}`);
+      this.written.connected((await client.query('SELECT pg_backend_pid() AS pid')).rows[0].pid);
       let held: Lease | undefined;
       while (!this.closing.signal.aborted) {
         lease = new AbortController();
-        held = await renewLease(client, held, this.rollCall);
+        held = await renewLease(client, held, async () => {
+          this.written.reset(false);
+          await this.written.awaitSnapshots();
+          return this.rollCall();
+        });
         onConnected();
         this.reset(!lease.signal.aborted);
         // The server frees the lease of a connection that broke in silence, so keep asking whether it is still there.

@@ -88,12 +88,12 @@ export async function awaitProxies(db: Database): Promise<void> {
   }
 }
 
-/** How many proxies are serving this database now. */
-export async function countProxies(db: Queryable): Promise<number> {
+/** How many proxies are serving this database now, beside the one whose lease is on the backend `except`. */
+export async function countProxies(db: Queryable, except = 0): Promise<number> {
   // Not by their leases, since a proxy has none for a moment after each change.
   const { rows } = await db.query(
-    'SELECT count(*)::int FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1',
-    [LEASE_HOLDER],
+    'SELECT count(*)::int FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1 AND pid <> $2',
+    [LEASE_HOLDER, except],
   );
   return rows[0].count;
 }

@@ -41,3 +41,4 @@ export {
   showSession,
 } from './sessions.js';
 export { listTables } from './tables.js';
+export { WrittenTables } from './written-tables.js';

@@ -59,13 +59,6 @@ export class FrameReader {
     return this.gather(1) ? this.buffer[this.offset] : undefined;
   }
 
-  /** Up to `count` of the messages that `next` would give from the chunk at hand. They stay unread. */
-  peekMessages(count: number): Frame[] {
-    const copy = new FrameReader(this.limit);
-    copy.push(this.buffer.subarray(this.offset));
-    return Array.from({ length: count }, () => copy.next()).filter((frame) => frame !== undefined);
-  }
-
   next(): Frame | undefined {
     if (this.unstreamed > 0) return this.gather(1) ? this.piece(CONTINUATION) : undefined;
     if (!this.gather(HEADER_BYTES)) return undefined;

@@ -12,6 +12,8 @@ CREATE TABLE "cow_overlay"."issues$1001_changes" ( -- layout 0
 
 SELECT cow.revoke_all('"cow_overlay"."issues$1001_changes"');
 
+SELECT cow.share_with_backups('"cow_overlay"."issues$1001_changes"');
+
 ALTER TABLE "cow_overlay"."issues$1001_changes" OWNER TO "postgres";
 
 CREATE UNIQUE INDEX "issues_pkey$1002" ON "cow_overlay"."issues$1001_changes" ("cow$session", "id");
@@ -92,22 +94,6 @@ GRANT SELECT ON "cow_overlay"."issues$1001_page" TO "postgres";
 
 GRANT SELECT ON "cow_overlay"."issues$1001_lookup" TO "postgres";
 
-CREATE FUNCTION "cow_overlay"."issues$1001_has_writes"(regclass) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
--- Fails if the session has written to the table, so that a direct read is not run.
-#variable_conflict use_column
-BEGIN
-  IF $1 <> 1001::oid OR EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = current_setting('cow.token')::uuid) THEN
-    RAISE SQLSTATE 'CW002' USING MESSAGE = 'cowproxy will read "issues" through the overlay, as the session has written to it', DETAIL = 1001;
-  END IF;
-  RETURN false;
-END
-$cow$;
-
-ALTER ROUTINE "cow_overlay"."issues$1001_has_writes" OWNER TO "postgres";
-
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_has_writes" TO PUBLIC;
-
 CREATE FUNCTION "cow_overlay"."issues$1001_typed"(anyelement) RETURNS SETOF anyelement
 LANGUAGE sql STABLE PARALLEL SAFE AS $cow$
 -- The session's rows, with the row type of the argument.
@@ -133,76 +119,6 @@ GRANT UPDATE ("cow$delete", "cow$moved") ON "cow_overlay"."issues$1001_rows" TO 
 GRANT UPDATE ("id", "title", "parent_id", "cow$update", "cow$moved") ON "cow_overlay"."issues$1001_rows" TO "postgres";
 
 GRANT SELECT ON "cow_overlay"."issues$1001_rows" TO "postgres";
-
--- writes 1001
-
-CREATE VIEW "cow_overlay"."issues$1001_journal" AS SELECT session_id, operation_id, label, written_at, transaction_id, shape_id, before, after FROM cow.journal;
-
-SELECT cow.revoke_all('"cow_overlay"."issues$1001_journal"');
-
-GRANT INSERT ON "cow_overlay"."issues$1001_journal" TO "postgres";
-
-CREATE FUNCTION "cow_overlay"."issues$1001_failing_row"(anyelement) RETURNS text
-LANGUAGE plpgsql AS $cow$
--- The detail of an error about a row, as PostgreSQL words it.
-#variable_conflict use_column
-BEGIN
-  RETURN 'Failing row contains (' || array_to_string(ARRAY[cow.shown($1."id", 64), cow.shown($1."title", 64), cow.shown($1."parent_id", 64)]::text[], ', ') || ').';
-END
-$cow$;
-
-ALTER ROUTINE "cow_overlay"."issues$1001_failing_row" OWNER TO "postgres";
-
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_failing_row" TO PUBLIC;
-
-CREATE UNLOGGED TABLE "cow_overlay"."issues$1001_stage" ("id" integer, "title" text, "parent_id" integer);
-
-SELECT cow.revoke_all('"cow_overlay"."issues$1001_stage"');
-
-ALTER TABLE "cow_overlay"."issues$1001_stage" OWNER TO "postgres";
-
-GRANT SELECT, INSERT, UPDATE, DELETE ON "cow_overlay"."issues$1001_stage" TO PUBLIC;
-
-CREATE FUNCTION "cow_overlay"."issues$1001_fire"(cow$phase text, cow$command text, cow$assigned text[], cow$changes cow.row_change[]) RETURNS SETOF "cow_overlay"."issues$1001_stage"
-LANGUAGE plpgsql SET enable_seqscan = off AS $cow$
--- Passes rows through the stage, where the twins of the triggers of one phase fire.
-#variable_conflict use_column
-DECLARE
-  cow$depth integer := coalesce(nullif(current_setting('cow.depth', true), '')::integer, 0) + 1;
-  cow$outer text[] := cow.swap_phase(NULL);
-  cow$seeded tid[];
-  cow$left tid[];
-  cow$passed record;
-BEGIN
-  IF cow$command <> 'INSERT' THEN
-    WITH seeded AS (INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.before[1]::integer, change.before[2]::text, change.before[3]::integer FROM unnest(cow$changes) AS change RETURNING ctid) SELECT array_agg(ctid) INTO cow$seeded FROM seeded;
-  END IF;
-  PERFORM cow.swap_phase(ARRAY[cow$phase, cow$assigned::text, cow$depth::text]);
-  IF cow$command = 'INSERT' THEN
-    FOR cow$passed IN INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.after[1]::integer, change.after[2]::text, change.after[3]::integer FROM unnest(cow$changes) AS change RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
-      cow$left := cow$left || cow$passed.tid;
-      RETURN NEXT cow$passed.fields;
-    END LOOP;
-  ELSIF cow$command = 'UPDATE' THEN
-    FOR cow$passed IN UPDATE "cow_overlay"."issues$1001_stage" AS cow$staged SET ("id", "title", "parent_id") = ROW(change.after[1]::integer, change.after[2]::text, change.after[3]::integer) FROM unnest(cow$changes) WITH ORDINALITY AS change WHERE cow$staged.ctid = cow$seeded[change.ordinality] RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
-      cow$left := cow$left || cow$passed.tid;
-      RETURN NEXT cow$passed.fields;
-    END LOOP;
-  ELSE
-    FOR cow$passed IN DELETE FROM "cow_overlay"."issues$1001_stage" AS cow$staged WHERE ctid = ANY (cow$seeded) RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
-      cow$left := cow$left || cow$passed.tid;
-      RETURN NEXT cow$passed.fields;
-    END LOOP;
-  END IF;
-  PERFORM cow.swap_phase(NULL);
-  DELETE FROM "cow_overlay"."issues$1001_stage" WHERE ctid = ANY (cow$seeded || cow$left);
-  PERFORM cow.swap_phase(cow$outer);
-END
-$cow$;
-
-ALTER ROUTINE "cow_overlay"."issues$1001_fire" OWNER TO "postgres";
-
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_fire" TO PUBLIC;
 
 CREATE FUNCTION "cow_overlay"."issues$1001_acquire"(integer, cow$seen timestamptz, cow$strength text, cow$wait text) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
@@ -278,6 +194,95 @@ ALTER ROUTINE "cow_overlay"."issues$1001_acquire" OWNER TO "postgres";
 REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_acquire" FROM PUBLIC;
 
 GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_acquire" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_latest"(integer) RETURNS "cow_overlay"."issues$1001_rows"
+LANGUAGE plpgsql AS $cow$
+-- The session's latest version of a row, for a statement that has waited for it.
+#variable_conflict use_column
+BEGIN
+  RETURN (SELECT COALESCE(latest.*) FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) $1 AND latest."cow$version" IS NOT NULL);
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_latest" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_latest" TO PUBLIC;
+
+ALTER VIEW "cow_overlay"."issues$1001" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
+
+ALTER VIEW "cow_overlay"."issues$1001_rows" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
+
+-- writes 1001
+
+CREATE VIEW "cow_overlay"."issues$1001_journal" AS SELECT session_id, operation_id, label, written_at, transaction_id, shape_id, before, after FROM cow.journal;
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_journal"');
+
+GRANT INSERT ON "cow_overlay"."issues$1001_journal" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_failing_row"(anyelement) RETURNS text
+LANGUAGE plpgsql AS $cow$
+-- The detail of an error about a row, as PostgreSQL words it.
+#variable_conflict use_column
+BEGIN
+  RETURN 'Failing row contains (' || array_to_string(ARRAY[cow.shown($1."id", 64), cow.shown($1."title", 64), cow.shown($1."parent_id", 64)]::text[], ', ') || ').';
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_failing_row" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_failing_row" TO PUBLIC;
+
+CREATE UNLOGGED TABLE "cow_overlay"."issues$1001_stage" ("id" integer, "title" text, "parent_id" integer);
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_stage"');
+
+SELECT cow.share_with_backups('"cow_overlay"."issues$1001_stage"');
+
+ALTER TABLE "cow_overlay"."issues$1001_stage" OWNER TO "postgres";
+
+GRANT SELECT, INSERT, UPDATE, DELETE ON "cow_overlay"."issues$1001_stage" TO PUBLIC;
+
+CREATE FUNCTION "cow_overlay"."issues$1001_fire"(cow$phase text, cow$command text, cow$assigned text[], cow$changes cow.row_change[]) RETURNS SETOF "cow_overlay"."issues$1001_stage"
+LANGUAGE plpgsql SET enable_seqscan = off AS $cow$
+-- Passes rows through the stage, where the twins of the triggers of one phase fire.
+#variable_conflict use_column
+DECLARE
+  cow$depth integer := coalesce(nullif(current_setting('cow.depth', true), '')::integer, 0) + 1;
+  cow$outer text[] := cow.swap_phase(NULL);
+  cow$seeded tid[];
+  cow$left tid[];
+  cow$passed record;
+BEGIN
+  IF cow$command <> 'INSERT' THEN
+    WITH seeded AS (INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.before[1]::integer, change.before[2]::text, change.before[3]::integer FROM unnest(cow$changes) AS change RETURNING ctid) SELECT array_agg(ctid) INTO cow$seeded FROM seeded;
+  END IF;
+  PERFORM cow.swap_phase(ARRAY[cow$phase, cow$assigned::text, cow$depth::text]);
+  IF cow$command = 'INSERT' THEN
+    FOR cow$passed IN INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.after[1]::integer, change.after[2]::text, change.after[3]::integer FROM unnest(cow$changes) AS change RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+      cow$left := cow$left || cow$passed.tid;
+      RETURN NEXT cow$passed.fields;
+    END LOOP;
+  ELSIF cow$command = 'UPDATE' THEN
+    FOR cow$passed IN UPDATE "cow_overlay"."issues$1001_stage" AS cow$staged SET ("id", "title", "parent_id") = ROW(change.after[1]::integer, change.after[2]::text, change.after[3]::integer) FROM unnest(cow$changes) WITH ORDINALITY AS change WHERE cow$staged.ctid = cow$seeded[change.ordinality] RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+      cow$left := cow$left || cow$passed.tid;
+      RETURN NEXT cow$passed.fields;
+    END LOOP;
+  ELSE
+    FOR cow$passed IN DELETE FROM "cow_overlay"."issues$1001_stage" AS cow$staged WHERE ctid = ANY (cow$seeded) RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+      cow$left := cow$left || cow$passed.tid;
+      RETURN NEXT cow$passed.fields;
+    END LOOP;
+  END IF;
+  PERFORM cow.swap_phase(NULL);
+  DELETE FROM "cow_overlay"."issues$1001_stage" WHERE ctid = ANY (cow$seeded || cow$left);
+  PERFORM cow.swap_phase(cow$outer);
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_fire" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_fire" TO PUBLIC;
 
 CREATE FUNCTION "cow_overlay"."issues$1001_index_1002"(cow$new anyelement, cow$raises boolean) RETURNS "cow_overlay"."issues$1001_rows"
 LANGUAGE plpgsql AS $cow$
@@ -582,19 +587,6 @@ ALTER ROUTINE "cow_overlay"."issues$1001_write" OWNER TO "postgres";
 
 GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_write" TO PUBLIC;
 
-CREATE FUNCTION "cow_overlay"."issues$1001_latest"(integer) RETURNS "cow_overlay"."issues$1001_rows"
-LANGUAGE plpgsql AS $cow$
--- The session's latest version of a row, for a statement that has waited for it.
-#variable_conflict use_column
-BEGIN
-  RETURN (SELECT COALESCE(latest.*) FROM "cow_overlay"."issues$1001_rows" AS latest WHERE latest."cow$key1" OPERATOR(pg_catalog.=) $1 AND latest."cow$version" IS NOT NULL);
-END
-$cow$;
-
-ALTER ROUTINE "cow_overlay"."issues$1001_latest" OWNER TO "postgres";
-
-GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_latest" TO PUBLIC;
-
 CREATE VIEW "cow_overlay"."issues$1001_proposals" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id";
 
 SELECT cow.revoke_all('"cow_overlay"."issues$1001_proposals"');
@@ -604,6 +596,8 @@ ALTER TABLE "cow_overlay"."issues$1001_proposals" OWNER TO "postgres";
 GRANT INSERT ON "cow_overlay"."issues$1001_proposals" TO "postgres";
 
 GRANT SELECT ON "cow_overlay"."issues$1001_proposals" TO "postgres";
+
+ALTER VIEW "cow_overlay"."issues$1001_proposals" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
 
 CREATE VIEW "cow_overlay"."issues$1001_sink" AS SELECT NULL::integer AS "id", NULL::text AS "title", NULL::integer AS "parent_id", NULL::tid AS ctid, NULL::xid AS xmin, NULL::xid AS xmax, NULL::oid AS tableoid,
   NULL::"cow_overlay"."issues$1001_rows" AS "cow$row", NULL::boolean AS "cow$insert", NULL::text[] AS "cow$update", NULL::boolean AS "cow$delete";
@@ -799,12 +793,6 @@ CREATE TRIGGER update_row INSTEAD OF UPDATE ON "cow_overlay"."issues$1001_rows" 
 CREATE TRIGGER write_row INSTEAD OF UPDATE ON "cow_overlay"."issues$1001_sink" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_sink"();
 
 CREATE TRIGGER pass_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_proposals" FOR EACH ROW EXECUTE FUNCTION cow.pass_row();
-
-ALTER VIEW "cow_overlay"."issues$1001" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
-
-ALTER VIEW "cow_overlay"."issues$1001_rows" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
-
-ALTER VIEW "cow_overlay"."issues$1001_proposals" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
 
 CREATE TRIGGER after AFTER INSERT ON "cow_overlay"."issues$1001_by_key" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
 

@@ -1,18 +1,18 @@
 import { expect, test } from 'vitest';
 import { install } from '../../src/overlay/index.js';
-import { sync } from '../../src/overlay/install/sync.js';
-import { withClient } from '../../src/postgres/index.js';
 import { createDatabase } from '../support/database.js';
+import { buildEverything } from '../support/overlay.js';
 
 // The snapshot shows a reviewer what a change to the generators does. `vitest -u` renews it.
 test('the overlay of a small schema is as reviewed', async () => {
   const { url, drop } = await createDatabase(`
     CREATE TABLE issues (id serial PRIMARY KEY, title text NOT NULL UNIQUE, parent_id integer REFERENCES issues ON DELETE CASCADE)`);
   await install(url);
-  const { blueprint } = await withClient(url, (client) => sync(client, { patienceMilliseconds: 0 }));
+  const { blueprint } = (await buildEverything(url)).builder;
   await drop();
   const oids = new Map();
-  const text = blueprint.units
+  const text = blueprint
+    .withDependencies(blueprint.keys)
     .map(({ key, statements }) => `-- ${key}\n\n${statements.join(';\n\n')};\n`)
     .join('\n')
     .replace(/(?<=layout |false, ')-?\d+/g, '0')

@@ -171,7 +171,10 @@ test.each([
     "CREATE FUNCTION $t_one() RETURNS integer LANGUAGE sql AS 'SELECT 1'",
   );
   await migrate(named('ALTER TABLE $t ENABLE ROW LEVEL SECURITY'));
-  await eventually(() => migrate(`SELECT 1 / count(*) FROM pg_views WHERE viewname ~ '^${name}[$]\\d+_all$'`));
+  await eventually(async () => {
+    await sidecar.run(name, named('UPDATE $t SET n = DEFAULT'));
+    await migrate(`SELECT 1 / count(*) FROM pg_views WHERE viewname ~ '^${name}[$]\\d+_all$'`);
+  });
   await expect(migrate(named(migration))).resolves.toBeDefined();
 });
 

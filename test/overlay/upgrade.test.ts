@@ -14,6 +14,7 @@ test('a migration that databases have had is never edited', () => {
     '0d08c8e63f5f',
     '5e9708e9d4cd',
     '56207154933c',
+    '1ff8f5caf761',
   ]);
 });
 

@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { connect, using, value } from '../support/database.js';
 import { eventually } from '../support/eventually.js';
+import { buildEverything } from '../support/overlay.js';
 import { startTestSidecar } from '../support/sidecar.js';
 
 const idle = `idle_${Date.now()}`;
@@ -14,6 +15,7 @@ const sidecar = await startTestSidecar(
   { worker: false },
 );
 afterAll(sidecar.stop);
+await buildEverything(sidecar.upstream);
 
 const inSession = (work) => using(sidecar.url, { 'cow.session': 'trial' }, work);
 const migrate = (text) => using(sidecar.upstream, {}, (client) => client.query(text));

@@ -77,8 +77,8 @@ describe.each(['superuser', 'owner'])('promoted by the %s', (role) => {
   const possible = role === 'superuser' ? { ...WORK, ...NEEDS_REPLICA } : WORK;
 
   test.each(Object.entries(possible))('production equals a plain clone after %s', async (_, operations) => {
-    const modes = (await scene.production.query(FIRING_MODES)).rows;
     await scene.inSession(...operations);
+    const modes = (await scene.production.query(FIRING_MODES)).rows;
     await scene.inClone(...operations);
     expect(await scene.promote()).toMatchObject({ applied: true, conflicts: [] });
     await scene.expectLikeClone();

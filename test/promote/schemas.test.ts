@@ -80,8 +80,8 @@ describe.each(['superuser', 'owner'])('promoted by the %s', (role) => {
     ],
     ['triggers in every firing mode', 'INSERT INTO watched VALUES (1), (2)'],
   ])('production equals a plain clone after %s', async (_, sql) => {
-    const modes = (await scene.production.query(FIRING_MODES)).rows;
     await scene.inSession(sql);
+    const modes = (await scene.production.query(FIRING_MODES)).rows;
     await scene.inClone(sql);
     expect(await scene.promote()).toMatchObject({ applied: true, conflicts: [] });
     await scene.expectLikeClone();

@@ -324,7 +324,12 @@ describe('while bound', () => {
 
   test('statements wait for a rebuild, but a transaction that may be holding it up gives way', async () => {
     let rebuilt = () => {};
-    const watcher = { catalog: stage.watcher.catalog, rebuilding: undefined, refresh: async () => {} };
+    const watcher = {
+      catalog: stage.watcher.catalog,
+      rebuilding: undefined,
+      writtenBy: (uses) => stage.watcher.writtenBy(uses),
+      provide: (uses) => stage.watcher.provide(uses),
+    };
     const { url } = await stage.proxy({ watcher });
     const [inside, outside] = [
       await connect(url, { 'cow.session': 'left' }),

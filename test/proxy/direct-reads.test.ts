@@ -1,8 +1,10 @@
-import { afterAll, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createDatabase, using, value } from '../support/database.js';
 import { eventually } from '../support/eventually.js';
+import { startSidecarOn } from '../support/sidecar.js';
 import { createStage, fresh } from './support/proxy.js';
-import { bind, describe, execute, parse, query, SYNC, types, values, WireClient } from './support/wire-client.js';
+import { bind, execute, parse, query, SYNC, values, WireClient } from './support/wire-client.js';
 
 const stage = await createStage(
   await createDatabase(`
@@ -11,123 +13,126 @@ const stage = await createStage(
     CREATE TABLE events (day int) PARTITION BY LIST (day);
     CREATE TABLE early PARTITION OF events FOR VALUES IN (1);
     CREATE TABLE counter (n int);
-    CREATE SEQUENCE tickets;
+    CREATE TABLE audited (n int);
     CREATE VIEW staff AS SELECT * FROM people;
-    CREATE FUNCTION headcount() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM people';
+    CREATE FUNCTION count_up() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE counter SET n = n + 1; RETURN NULL; END';
+    CREATE TRIGGER count_up AFTER INSERT ON audited EXECUTE FUNCTION count_up();
     INSERT INTO teams VALUES (1, 'red'); INSERT INTO people VALUES (1, 1); INSERT INTO counter VALUES (0)`),
 );
-const [proxy, other] = [await stage.proxy(), await stage.proxy()];
+const proxy = await stage.proxy();
 afterAll(stage.stop);
 
-const THROUGH_OVERLAY = /cow_overlay\S* AS/;
 const inSession = (url, session, work) => using(url, { 'cow.session': session }, work);
 
-/** The server tells which text it ran. A first statement also binds the connection, and is never direct. */
-async function isDirect(client, from, parameters = []) {
-  await client.query('SELECT');
-  return !THROUGH_OVERLAY.test(await value(client, `SELECT current_query() FROM ${from}`, parameters));
+/** The server tells which text it ran. */
+async function overlaid(client, from, options = {}) {
+  const { rows } = await client.query({ text: `SELECT current_query() FROM ${from}`, ...options });
+  return Array.from(rows[0].current_query.matchAll(/"cow_overlay"\."(\w+)\$\d+\w*" AS/g), ([, table]) => table);
 }
 
-test('only tables that the session has not written are read directly', () =>
+test.each([
+  ['by itself', '', {}],
+  ['in a transaction', 'BEGIN', {}],
+  ['under REPEATABLE READ', 'BEGIN ISOLATION LEVEL REPEATABLE READ', {}],
+  ['as a prepared statement', 'BEGIN', { name: 'prepared' }],
+])('a query %s reads only the written tables through the overlay', (_name, prelude, options) =>
   inSession(proxy.url, fresh(), async (client) => {
-    expect(await isDirect(client, 'teams JOIN people ON team = teams.id')).toBe(true);
-    expect(await isDirect(client, 'teams WHERE id = $1', [1])).toBe(true);
+    const join = 'teams JOIN people ON team = teams.id';
+    await client.query(prelude);
+    for (let n = 0; n < 3; n++) expect(await overlaid(client, join, options)).toEqual([]);
     await client.query('INSERT INTO people VALUES (2, 1)');
-    expect(await isDirect(client, 'teams')).toBe(true);
-    expect(await isDirect(client, 'teams JOIN people ON team = teams.id')).toBe(false);
-  }));
+    expect(await overlaid(client, join, options)).toEqual(['people']);
+  }),
+);
 
 test.each([
-  ['in a transaction', 'BEGIN', 'teams'],
   ['with a lock', '', 'teams FOR SHARE'],
-  ['beside a view', '', 'teams, staff'],
-  ['beside a routine that reads tables', '', 'teams, headcount()'],
-  ['beside an advisory lock', '', 'teams, pg_advisory_xact_lock(1)'],
-  [
-    'beside a temporary function',
-    "CREATE FUNCTION pg_temp.one() RETURNS int LANGUAGE sql AS 'SELECT 1'",
-    'teams, pg_temp.one()',
-  ],
-  ['on a connection with temporary objects', 'CREATE TEMP VIEW mine AS TABLE people', 'teams'],
+  ['under SERIALIZABLE', 'BEGIN ISOLATION LEVEL SERIALIZABLE', 'teams'],
+  ['under SERIALIZABLE that is set later', 'BEGIN; SET TRANSACTION ISOLATION LEVEL SERIALIZABLE', 'teams'],
+  ['under SERIALIZABLE by default', 'SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL SERIALIZABLE', 'teams'],
 ])('a read %s goes through the overlay', (_name, prelude, from) =>
   inSession(proxy.url, fresh(), async (client) => {
     await client.query(prelude);
-    expect(await isDirect(client, from)).toBe(false);
+    expect(await overlaid(client, from)).toEqual(['teams']);
   }),
 );
 
 test('direct reads can be turned off', async () => {
   const { url } = await stage.proxy({ directReads: false });
-  expect(await inSession(url, fresh(), (client) => isDirect(client, 'teams'))).toBe(false);
+  expect(await inSession(url, fresh(), (client) => overlaid(client, 'teams'))).toEqual(['teams']);
 });
 
-const PROTOCOLS = [
-  ['a Query', (text) => query(text), 'TDCZ'],
-  ['a Parse', (text) => [parse({ text }), bind(), describe({ type: 'P' }), execute(), SYNC], '12TDCZ'],
-];
-
-test.each(
-  PROTOCOLS.flatMap((protocol) => [
-    [...protocol, 'through another proxy', 'DELETE FROM people', 'people', '0'],
-    [...protocol, 'by a cascade', 'DELETE FROM teams', 'people', '0'],
-    [...protocol, 'to a partition', 'INSERT INTO early VALUES (1)', 'events', '1'],
-  ]),
-)(
-  '%s sees, with no trace of the first attempt, a write that it was not told of (%#)',
-  async (_name, encode, replies, _how, write, table, count) => {
+test('a prepared statement in a transaction sees at once what another proxy has written, by whatever way', async () => {
+  const other = await startSidecarOn(stage.upstream, { worker: false });
+  onTestFinished(other.stop);
+  for (const [write, text, before, after] of [
+    ['DELETE FROM people', 'SELECT count(*) FROM people', '1', '0'],
+    ['DELETE FROM teams', 'SELECT count(*) FROM people', '1', '0'],
+    ['DELETE FROM staff', 'SELECT count(*) FROM people', '1', '0'],
+    ['INSERT INTO early VALUES (1)', 'SELECT count(*) FROM events', '0', '1'],
+    ['INSERT INTO events VALUES (1)', 'SELECT count(*) FROM early', '0', '1'],
+    ['INSERT INTO audited VALUES (1)', 'SELECT n AS count FROM counter', '0', '1'],
+  ]) {
     const session = fresh();
-    const client = await WireClient.connect(proxy.url, { 'cow.session': session });
-    await client.exchange(query('SELECT'));
-    await inSession(other.url, session, (writer) => writer.query(write));
-    const drawn = async () => Number(values(await client.exchange(query("SELECT nextval('tickets')")))[0]);
-    const before = await drawn();
-    const text = `SELECT count(*), nextval('tickets') FROM ${table}`;
-    const answer = await client.exchange(encode(text));
-    expect([types(answer), values(answer)]).toEqual([replies, [count]]);
-    expect(await drawn()).toBe(before + 2);
-    const recorded = proxy.piecesOf(session).flatMap(({ statements }) => statements.filter((one) => one.text === text));
-    expect(recorded).toMatchObject([{ command: 'SELECT', rows: 1 }]);
-    client.end();
-  },
-);
-
-test.each(PROTOCOLS)('an error in %s keeps its position', async (_name, encode) => {
-  const client = await WireClient.connect(proxy.url, { 'cow.session': fresh() });
-  await client.exchange(query('SELECT'));
-  const [error] = await client.exchange(encode('SELECT nosuch FROM teams'));
-  expect(error.fields).toMatchObject({ C: '42703', P: '8' });
-  client.end();
+    await inSession(proxy.url, session, async (client) => {
+      const read = async () => (await client.query({ name: 'read', text })).rows[0].count;
+      await client.query('BEGIN');
+      const first = [await read(), await read()];
+      await other.run(session, write);
+      expect([...first, await read()], write).toEqual([before, before, after]);
+    });
+  }
 });
 
-test.each(PROTOCOLS)('%s with another behind it goes through the overlay', async (_name, encode) => {
-  const client = await WireClient.connect(proxy.url, { 'cow.session': fresh() });
-  await client.exchange(query('SELECT'));
-  const [text] = values(await client.exchange(encode('SELECT current_query() FROM teams'), query('SELECT')));
-  expect(text).toMatch(THROUGH_OVERLAY);
-  client.end();
+test('a temporary function that writes is followed into the next session', () =>
+  using(proxy.url, {}, async (client) => {
+    await client.query(`SET cow.session = '${fresh()}'`);
+    await client.query("CREATE FUNCTION pg_temp.bump() RETURNS void LANGUAGE sql AS 'UPDATE counter SET n = 5'");
+    await client.query(`SET cow.session = '${fresh()}'`);
+    await client.query('SELECT pg_temp.bump()');
+    expect(await value(client, 'TABLE counter')).toBe('5');
+  }));
+
+test('a query behind a statement that waits sees the write that it waited for', async () => {
+  const session = fresh();
+  const reader = await WireClient.connect(proxy.url, { 'cow.session': session });
+  const pid = values(await reader.exchange(query('SELECT pg_backend_pid()')))[0];
+  await inSession(proxy.url, session, async (writer) => {
+    await writer.query('BEGIN; SELECT pg_advisory_xact_lock(1)');
+    const run = (text) => [parse({ text }), bind(), execute()];
+    const answer = reader.exchange([...run('SELECT pg_advisory_xact_lock(1)'), ...run('TABLE counter'), SYNC]);
+    await eventually(() => value(writer, `SELECT cardinality(pg_blocking_pids(${pid}))`)).toBe('1');
+    await writer.query('UPDATE counter SET n = 1; COMMIT');
+    expect(values(await answer).at(-1)).toBe('1');
+  });
+  reader.end();
+});
+
+test('a query that waits for a lock never sees half of a transaction', async () => {
+  const session = fresh();
+  await using(stage.upstream, {}, (admin) =>
+    inSession(proxy.url, session, async (reader) => {
+      await reader.query("UPDATE teams SET name = 'red'");
+      const pid = await value(reader, 'SELECT pg_backend_pid()');
+      await admin.query('BEGIN; LOCK audited');
+      const answer = value(reader, 'SELECT name || n FROM teams, counter WHERE NOT EXISTS (TABLE audited)');
+      await eventually(() => value(admin, `SELECT cardinality(pg_blocking_pids(${pid}))`)).toBe('1');
+      const write = inSession(proxy.url, session, (writer) =>
+        writer.query("UPDATE teams SET name = 'blue'; UPDATE counter SET n = 1"),
+      );
+      await Promise.race([write, sleep(1500)]);
+      await admin.query('COMMIT');
+      expect(await answer).toBe('red0');
+      await write;
+    }),
+  );
 });
 
 test('an unnamed statement that is bound again sees what was written since', async () => {
   const session = fresh();
   const client = await WireClient.connect(proxy.url, { 'cow.session': session });
-  await client.exchange(query('SELECT'));
-  expect(values(await client.exchange(parse({ text: 'SELECT n FROM counter' }), bind(), execute(), SYNC))).toEqual([
-    '0',
-  ]);
-  await inSession(other.url, session, (writer) => writer.query('UPDATE counter SET n = 1'));
+  expect(values(await client.exchange(parse({ text: 'TABLE counter' }), bind(), execute(), SYNC))).toEqual(['0']);
+  await inSession(proxy.url, session, (writer) => writer.query('UPDATE counter SET n = 1'));
   expect(values(await client.exchange(bind(), execute(), SYNC))).toEqual(['1']);
   client.end();
 });
-
-test('a cancel request that meets the check cancels the statement', () =>
-  using(stage.upstream, {}, (admin) =>
-    inSession(proxy.url, fresh(), async (client) => {
-      const pid = await value(client, 'SELECT pg_backend_pid()');
-      const changes = await value(admin, `SELECT format('cow_overlay."counter$%s_changes"', 'counter'::regclass::oid)`);
-      await admin.query(`BEGIN; LOCK ${changes}`);
-      const answer = client.query('TABLE counter').catch(({ code }) => code);
-      await eventually(() => value(admin, `SELECT cardinality(pg_blocking_pids(${pid}))`)).toBe('1');
-      await admin.query(`SELECT pg_cancel_backend(${pid})`);
-      expect(await answer).toBe('57014');
-    }),
-  ));

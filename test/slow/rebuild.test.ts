@@ -1,8 +1,9 @@
-// Only the units that a migration changes are built again. What results must be what building all of them gives.
+// Only what a migration changes is read and built again. What results must be what reading and building everything gives.
 
 import { beforeAll, expect, test } from 'vitest';
 import { install } from '../../src/overlay/index.js';
 import { connect, createDatabase, value } from '../support/database.js';
+import { buildEverything } from '../support/overlay.js';
 
 const SCHEMA = `
   DO $$ BEGIN CREATE ROLE rebuilt; EXCEPTION WHEN duplicate_object THEN END $$;
@@ -27,11 +28,13 @@ const OVERLAY = `
   ) AS lines (line) ORDER BY line`;
 
 let url: string;
+let inspection: Awaited<ReturnType<typeof buildEverything>>['inspection'];
 let client: Awaited<ReturnType<typeof connect>>;
 beforeAll(async () => {
   const database = await createDatabase(SCHEMA);
   url = database.url;
   await install(url);
+  inspection = (await buildEverything(url)).inspection;
   client = await connect(url);
   return () => client.end().then(database.drop);
 });
@@ -73,6 +76,15 @@ test.each([
   ['CREATE FUNCTION roster() RETURNS bigint BEGIN ATOMIC SELECT count(*) + first_team() FROM best; END'],
   ['ALTER TABLE players ALTER CONSTRAINT players_team_fkey DEFERRABLE'],
   ['ALTER INDEX players_pkey RENAME TO players_id'],
+  ['ALTER TABLE teams RENAME id TO number', 'ALTER TABLE players RENAME rank TO place'],
+  ['ALTER TABLE teams RENAME number TO id', 'ALTER TABLE players RENAME place TO rank'],
+  ['CREATE TABLE cups (id serial, holder teams CHECK ((holder).name > $$$$))'],
+  ['ALTER TABLE teams RENAME name TO title'],
+  ['ALTER SEQUENCE cups_id_seq RENAME TO cup_numbers'],
+  ['ALTER SEQUENCE cup_numbers OWNED BY teams.id'],
+  ['DROP TABLE cups'],
+  ['ALTER TABLE matches ATTACH PARTITION other_matches DEFAULT'],
+  ['CREATE TABLE home_matches PARTITION OF matches FOR VALUES IN (1)'],
   ['CREATE DOMAIN score AS integer DEFAULT first_team()', 'ALTER TABLE matches ADD goals score'],
   ['ALTER DOMAIN score SET DEFAULT 0'],
   ['ALTER FUNCTION first_team SECURITY DEFINER', 'REVOKE ALL ON FUNCTION first_team FROM PUBLIC'],
@@ -84,12 +96,12 @@ test.each([
   ['DROP TABLE teams CASCADE'],
 ])('%s', async (...statements) => {
   for (const statement of statements) await client.query(statement);
-  await install(url);
+  ({ inspection } = await buildEverything(url, inspection));
   expect(await value(client, 'SELECT failures FROM cow.installation')).toBe('{}');
   const followed = await overlay();
 
   await client.query('SELECT cow.drop_unit(key) FROM cow.units');
   expect(await overlay()).toEqual([]);
-  await install(url);
+  expect((await buildEverything(url)).inspection).toEqual(inspection);
   expect(followed).toEqual(await overlay());
 });

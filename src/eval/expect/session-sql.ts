@@ -13,7 +13,7 @@ import type { Value } from '../../recording/types.js';
 import { warmParser } from '../../rewrite/index.js';
 import { quoteValue } from '../../scoring/wording.js';
 import { assemble } from '../../sidecar/index.js';
-import { findSessionId } from '../../store/index.js';
+import { findSessionId, WrittenTables } from '../../store/index.js';
 
 const QUERY_SECONDS = 30;
 const QUERY_CANCELED = '57014';
@@ -109,9 +109,12 @@ async function inSession<T>(
       listen: { host: '127.0.0.1', port: 0 },
       unbound: 'lane',
       limits: { statementMilliseconds: Math.ceil(seconds * 1000) },
+      // Other proxies cannot tell this one of their writes.
+      directReads: false,
       // Whatever a connection asks for, it gets this session.
       directory: {
         era: {},
+        written: new WrittenTables(db),
         sessionId: () => sessionId,
         lane: () => ({ session, sessionId, operationId: null, label: null }),
       },

@@ -217,9 +217,9 @@ export async function readRelations(client: pg.ClientBase, oids: readonly number
   return (await client.query(readSql('catalog/relations.sql'), [OWN_SCHEMAS, oids])).rows;
 }
 
-/** Call it inside a transaction whose settings it may change. */
-export async function readModel(client: pg.ClientBase): Promise<Model> {
-  const relations = await readRelations(client, null);
+/** Call it inside a transaction whose settings it may change. With `oids`, it has only those relations. */
+export async function readModel(client: pg.ClientBase, oids: readonly number[] | null = null): Promise<Model> {
+  const relations = await readRelations(client, oids);
   const read = async <Row>(file: string): Promise<Row[]> =>
     (await client.query(readSql(`catalog/${file}.sql`), [OWN_SCHEMAS])).rows;
   const { rows } = await client.query(`

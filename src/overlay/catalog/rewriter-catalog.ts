@@ -1,6 +1,6 @@
 // Turns the model into what the rewriter needs.
 
-import { append, groupBy } from '../../collections.js';
+import { append, entryOf, groupBy } from '../../collections.js';
 import type {
   Catalog,
   Column,
@@ -8,6 +8,7 @@ import type {
   OverlaidTable,
   Relation,
   Routine,
+  Schema,
   TableExpression,
   TypedCaller,
 } from '../../contract/catalog.js';
@@ -23,6 +24,7 @@ import { constrainingIndexes } from '../generate/table/unique.js';
 import { deferredCheckName } from '../generate/table/writes-unit.js';
 import { describeView, printedSqlResolver, writeThrough } from '../generate/view-twin.js';
 import { findTwins } from './find-twins.js';
+import type { ColumnModel } from './model.js';
 import { formOf, type Model, type RelationModel } from './model.js';
 import type { Restrictions } from './support.js';
 
@@ -82,15 +84,14 @@ export function describe(model: Model, limits: Restrictions, failedRoutines: Rea
     byViewOid: new Map(),
   };
 
-  const describeAll = (): void => {
-    const describer = new RelationDescriber(model, limits, catalog);
-    for (const relation of model.relations.values()) {
-      const described = describer.describe(relation);
-      if (described) schemas.get(relation.schema)?.relations.set(relation.name, described);
-    }
-  };
-  describeAll();
+  const describer = new RelationDescriber(model, limits, catalog);
+  for (const relation of model.relations.values()) {
+    const described = describer.describe(relation);
+    if (described) schemas.get(relation.schema)?.relations.set(relation.name, described);
+  }
+
   const twins = findTwins(model, catalog, failedRoutines, (overloads, kind) => {
+    describer.defaults.clear();
     for (const { schema, name, calledBy } of overloads) {
       schemas.get(schema)?.routines.set(name, kind);
       if (kind.kind === 'shared') continue;
@@ -98,14 +99,14 @@ export function describe(model: Model, limits: Restrictions, failedRoutines: Rea
       for (const { typed } of calledBy) if (typed) typedCalls.set(typed, name);
     }
   });
-  // Once more, since defaults may call the twins.
-  describeAll();
   for (const { relations } of schemas.values())
     for (const relation of relations.values()) byOid.set(relation.oid, relation);
   return { catalog, twins };
 }
 
 class RelationDescriber {
+  /** Rewritten when they are first asked for, since few ever are. They may call twins, so each new twin clears them. */
+  readonly defaults = new Map<ColumnModel, string | null>();
   private readonly byName: ReadonlyMap<string, RelationModel>;
   private readonly referrers = new Map<number, RelationModel[]>();
 
@@ -151,6 +152,7 @@ class RelationDescriber {
       oid,
       schema,
       name,
+      storedIn: [oid, ...table.leaves],
       hasHeirs,
       rowSecurity,
       readOnly,
@@ -178,7 +180,8 @@ class RelationDescriber {
     };
   }
 
-  private column(column: RelationModel['columns'][number]): Column {
+  private column(column: ColumnModel): Column {
+    const { defaults } = this;
     const { name, number, looseType, identity, generated, groupable, bareTypeName } = column;
     const rewrite = (expression: string): string => {
       try {
@@ -199,7 +202,9 @@ class RelationDescriber {
       groupable,
       bareTypeName,
       form: formOf(column),
-      default: defaultOf({ rewrite }, column),
+      get default() {
+        return entryOf(defaults, column, () => defaultOf({ rewrite }, column));
+      },
     };
   }
 }
@@ -213,23 +218,20 @@ function expressionsOf({ columns, checks }: RelationModel): TableExpression[] {
   ];
 }
 
-function deferrableConstraints(model: Model, schema: string): Map<string, string[]> {
-  const triggers = new Map<string, string[]>();
-  const add = (name: string, ...standIns: string[]): unknown =>
-    triggers.set(name, [...(triggers.get(name) ?? []), ...standIns]);
+function deferrableConstraints(model: Model, schema: string): Schema['deferrableConstraints'] {
+  const triggers = new Map<string, { name: string; relation: number }[]>();
   for (const table of model.relations.values()) {
     if (table.schema !== schema) continue;
+    const add = (constraint: string, name: string, relation = table.oid): void =>
+      append(triggers, constraint, { name, relation });
     for (const index of table.indexes) if (index.deferrable) add(index.name, deferredCheckName(index));
     for (const trigger of table.triggers) if (trigger.deferrable) add(trigger.name, trigger.name);
     for (const key of table.foreignKeys.filter(({ deferrable }) => deferrable)) {
       const names = triggerNames(key);
-      add(
-        key.name,
-        names.check,
-        names.checkUpdate,
-        ...(key.onDelete === 'a' ? [names.DELETE] : []),
-        ...(key.onUpdate === 'a' ? [names.UPDATE] : []),
-      );
+      add(key.name, names.check);
+      add(key.name, names.checkUpdate);
+      if (key.onDelete === 'a') add(key.name, names.DELETE, key.parent);
+      if (key.onUpdate === 'a') add(key.name, names.UPDATE, key.parent);
     }
   }
   return triggers;

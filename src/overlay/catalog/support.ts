@@ -29,7 +29,7 @@ export function limitsOf(model: Model, failed: Restrictions): Restrictions {
   return limits;
 }
 
-function ownLimit(relation: RelationModel, { installer }: Model): Restriction | undefined {
+export function ownLimit(relation: RelationModel, { installer }: Model): Restriction | undefined {
   if (!relation.isOwned) {
     const reason = `It belongs to "${relation.owner}". Install cowproxy as a member of that role.`;
     return { level: relation.kind === 'v' ? 'unusable' : 'shared', reason };

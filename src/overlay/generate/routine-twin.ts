@@ -2,6 +2,7 @@
 
 import type { Catalog, Overload } from '../../contract/catalog.js';
 import { twinSchema } from '../../contract/names.js';
+import type { Use } from '../../contract/plan.js';
 import { raising } from '../../contract/refusal.js';
 import { dollarQuoted, identifier, identifiers, literal, type QualifiedName, qualified } from '../../quote.js';
 import {
@@ -24,6 +25,7 @@ export interface Twin {
   readonly parameters: string;
   /** The twins that the parameters' defaults call, which must exist first. */
   readonly prerequisites: readonly QualifiedName[];
+  readonly uses: readonly Use[];
 }
 
 export function isRewritable({ language }: RoutineModel): boolean {
@@ -71,7 +73,7 @@ export function twinOf(routine: RoutineModel, catalog: Catalog): Twin {
   const source = isSql
     ? `${checks.map((check) => `SELECT ${check}; `).join('')}${body.text}`
     : wrapPlpgsql(routine, body.text, checks);
-  return { routine, body, source, parameters, prerequisites };
+  return { routine, body, source, parameters, prerequisites, uses: resolver.uses };
 }
 
 /** Refuses a caller whose search path could give the call another meaning than it has in the twin. */
@@ -126,7 +128,8 @@ export function twinUnit(twins: readonly Twin[], schema: SchemaModel, model: Mod
   const name = twins[0]?.routine.name ?? '';
   const unit = new Unit(twinKey({ schema: schema.name, name }), undefined, twinSchema(schema));
   const target = unit.claim(name);
-  for (const { routine, source, parameters, prerequisites } of twins) {
+  for (const { routine, source, parameters, prerequisites, uses } of twins) {
+    unit.uses.push(...uses);
     for (const key of prerequisites.map(twinKey)) if (key !== unit.key) unit.dependsOn.add(key);
     const settings = routine.settings.map((setting) => {
       const [, key = '', value = ''] = /^([^=]*)=(.*)$/s.exec(setting) ?? [];

@@ -1,4 +1,5 @@
 import { OVERLAY_SCHEMA } from '../../contract/names.js';
+import type { Use } from '../../contract/plan.js';
 import { dollarQuoted, identifier, literal, qualified } from '../../quote.js';
 import type { Resolver } from '../../rewrite/index.js';
 import type { Role } from '../catalog/model.js';
@@ -56,6 +57,8 @@ export class Unit {
   readonly statements: string[] = [];
   readonly objectNames = new Set<string>();
   readonly dependsOn = new Set<string>();
+  /** What its code asks of the overlay once it runs. */
+  readonly uses: Use[] = [];
   /** Later units that add to its objects. Dropping one of them would leave that behind, so this unit goes too. */
   readonly extendedBy = new Set<string>();
 
@@ -76,6 +79,7 @@ export class Unit {
   relation(kind: 'VIEW' | 'TABLE' | 'UNLOGGED TABLE', name: string, definition: Lines, keepsInstaller = false): void {
     const target = this.claim(name);
     this.add(`CREATE ${kind} ${target} ${indent(definition)}`, `SELECT cow.revoke_all(${literal(target)})`);
+    if (kind !== 'VIEW') this.add(`SELECT cow.share_with_backups(${literal(target)})`);
     if (this.owner && !keepsInstaller) this.add(`ALTER TABLE ${target} OWNER TO ${identifier(this.owner)}`);
   }
 
@@ -128,7 +132,8 @@ export function twinKey(routine: { readonly schema: string; readonly name: strin
 }
 
 /** For SQL that PostgreSQL binds when it is created, such as a view or a default. A function's body binds late. */
-export function dependOnResolved(unit: Unit, { relations, twins }: Resolver): void {
+export function dependOnResolved(unit: Unit, { relations, twins, uses }: Resolver): void {
+  unit.uses.push(...uses);
   for (const relation of relations) if (relation.kind !== 'shared') unit.dependsOn.add(unitKey('reads', relation));
   for (const twin of twins) unit.dependsOn.add(twinKey(twin));
 }

@@ -11,6 +11,7 @@ import { defaultOf } from './table/defaults.js';
 import type { Layout } from './table/layout.js';
 import { addTypedFunction } from './table/reads-unit.js';
 import { addViewLocking } from './table/row-lock.js';
+import { ownerOf } from './table/table-plan.js';
 import { addTwinTrigger } from './trigger-twin.js';
 import { dependOnResolved, Unit, unitKey } from './unit.js';
 
@@ -88,7 +89,7 @@ export function describeView(
 
 /** `layout` is that of the table which the view's writes end in. */
 export function viewUnit(view: RelationModel, catalog: Catalog, model: Model, layout: Layout | undefined): Unit {
-  const unit = new Unit(unitKey('reads', view), model.installer.isSuperuser ? view.owner : undefined);
+  const unit = new Unit(unitKey('reads', view), ownerOf(view, model));
   const resolver = printedSqlResolver(catalog);
   const options = view.options.length > 0 ? ` WITH (${view.options.join(', ')})` : '';
   const names = identifiers(view.columns.map(({ name }) => name));

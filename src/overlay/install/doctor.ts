@@ -8,9 +8,9 @@ import { BEGIN, readSql, withClient } from '../../postgres/index.js';
 import type { QualifiedName } from '../../quote.js';
 import { calleeAmong, loadParser } from '../../rewrite/index.js';
 import { type Model, type RoutineModel, readModel } from '../catalog/model.js';
-import { type Blueprint, blueprintOf } from '../generate/blueprint.js';
+import { type Blueprint, wholeBlueprint } from '../generate/blueprint.js';
 import { unguarded } from './guards.js';
-import { hasEventTriggers, readInstallation, requireInstalled } from './installation.js';
+import { hasEventTriggers, readInstallation, requireInstalled, storedFailures } from './installation.js';
 import { obstaclesToInstall } from './preflight.js';
 
 export interface Diagnosis {
@@ -29,7 +29,7 @@ export function diagnose(url: string): Promise<{ installed: boolean; diagnoses: 
     await loadParser();
     await client.query(BEGIN.snapshot);
     const model = await readModel(client);
-    const blueprint = blueprintOf(model, new Map(), installed ? await buildFailures(client) : new Map());
+    const blueprint = wholeBlueprint(model, installed ? await storedFailures(client) : new Map());
     const diagnoses = [
       ...obstacles,
       ...(installed ? await ofInstallation(client, model) : []),
@@ -47,11 +47,6 @@ function asDiagnosis({ message, remedy }: CowproxyError): Diagnosis {
 
 function nameOf({ schema, name }: QualifiedName): string {
   return `${schema}.${name}`;
-}
-
-async function buildFailures(client: pg.ClientBase): Promise<Map<string, string>> {
-  const { rows } = await client.query<{ failures: Record<string, string> }>('SELECT failures FROM cow.installation');
-  return new Map(Object.entries(rows[0]?.failures ?? {}));
 }
 
 async function ofInstallation(client: pg.ClientBase, model: Model): Promise<Diagnosis[]> {

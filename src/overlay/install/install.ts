@@ -1,17 +1,19 @@
 import type pg from 'pg';
 import { OWN_SCHEMAS } from '../../contract/names.js';
 import { INSUFFICIENT_PRIVILEGE, readSql, readSqlFolder, sqlstate, withClient } from '../../postgres/index.js';
+import { inspect } from '../catalog/inspect.js';
+import type { BuildOptions } from './builder.js';
 import { change, withBuildLock } from './ddl.js';
 import { addGuards, unguarded } from './guards.js';
 import { expectedInstallation, hasEventTriggers, readInstallation, refuseNewer } from './installation.js';
 import { obstaclesToInstall } from './preflight.js';
-import { inspect, type SyncOptions, sync } from './sync.js';
+import { sync } from './sync.js';
 
-export type InstallOptions = Partial<SyncOptions>;
+export type InstallOptions = Partial<BuildOptions>;
 
 export const DEFAULT_PATIENCE_MILLISECONDS = 60_000;
 
-/** Adds or upgrades the overlay. Returns how many tables it covers. */
+/** Adds or upgrades cowproxy's own schemas and the guards. Returns how many tables sessions can use. */
 export function install(url: string, options: InstallOptions = {}): Promise<{ tables: number }> {
   const { patienceMilliseconds = DEFAULT_PATIENCE_MILLISECONDS } = options;
   return withClient(url, (client) =>
@@ -20,8 +22,9 @@ export function install(url: string, options: InstallOptions = {}): Promise<{ ta
       if (obstacle) throw obstacle;
       await change(client, "cowproxy's own tables", patienceMilliseconds, () => installControlSchema(client));
       await addEventTriggers(client, patienceMilliseconds);
-      await addGuards(client, unguarded((await inspect(client)).model), patienceMilliseconds);
-      const { catalog } = await sync(client, { ...options, patienceMilliseconds });
+      const earlier = await inspect(client);
+      await addGuards(client, unguarded(earlier.model), patienceMilliseconds);
+      const { catalog } = await sync(client, { ...options, patienceMilliseconds, earlier });
       await client.query('UPDATE cow.installation SET runtime_digest = $1', [expectedInstallation().runtimeDigest]);
       return { tables: [...catalog.byOid.values()].filter(({ kind }) => kind === 'table').length };
     }),

@@ -52,3 +52,9 @@ export async function hasEventTriggers(db: Queryable): Promise<boolean> {
   );
   return rowCount === 3;
 }
+
+/** Why units could not be built, by their keys. */
+export async function storedFailures(db: Queryable): Promise<Map<string, string>> {
+  const { rows } = await db.query<{ failures: Record<string, string> }>('SELECT failures FROM cow.installation');
+  return new Map(Object.entries(rows[0]?.failures ?? {}));
+}

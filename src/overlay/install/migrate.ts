@@ -1,9 +1,10 @@
 import { withClient } from '../../postgres/index.js';
+import { inspect } from '../catalog/inspect.js';
 import { withBuildLock } from './ddl.js';
 import { addGuards, unguarded } from './guards.js';
 import { DEFAULT_PATIENCE_MILLISECONDS } from './install.js';
 import { requireInstalled } from './installation.js';
-import { inspect, sync } from './sync.js';
+import { sync } from './sync.js';
 import { dropUnits } from './uninstall.js';
 
 const DEPENDS_ON_APP = `key IN (

@@ -3,8 +3,10 @@ import { OWN_SCHEMAS } from '../../contract/names.js';
 import { CowproxyError } from '../../errors.js';
 
 const OLDEST_SERVER = 15;
-/** pg_dump locks the table, its changes table, its stage and the views that others are built on. */
-const LOCKS_PER_TABLE = 5;
+/** pg_dump locks each sequence's counter too, and for a table that sessions use, its changes table, stage and some views. */
+const LOCKS_PER_OVERLAY = 4;
+/** For how many tables' overlays there must be room. */
+const OVERLAYS = 50;
 
 /** The reasons why cowproxy cannot be installed in a database. */
 export async function obstaclesToInstall(client: pg.ClientBase): Promise<CowproxyError[]> {
@@ -17,7 +19,8 @@ export async function obstaclesToInstall(client: pg.ClientBase): Promise<Cowprox
        ) AS "takenSchema",
        current_setting('max_connections')::int + current_setting('max_prepared_transactions')::int AS "lockHolders",
        current_setting('max_locks_per_transaction')::int AS "locksEach",
-       count(*)::int AS "locksBefore", sum(CASE relkind WHEN 'S' THEN 2 ELSE ${LOCKS_PER_TABLE} END)::int AS "locksAfter"
+       count(*)::int AS "locksBefore",
+       (count(*) + count(*) FILTER (WHERE relkind = 'S') + ${LOCKS_PER_OVERLAY} * least(count(*), ${OVERLAYS}))::int AS "locksAfter"
      FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
      WHERE relkind IN ('r', 'p', 'S') AND nspname !~ '^(pg_|information_schema$)' AND nspname !~ $1`,
     [OWN_SCHEMAS],

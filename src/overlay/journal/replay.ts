@@ -1,5 +1,7 @@
 // Fills a changes table from the journal. This is how sessions follow a migration, and how they are forked and undone.
 
+import type pg from 'pg';
+import { isBadData } from '../../postgres/index.js';
 import { identifier, literal, qualified } from '../../quote.js';
 import type { ColumnModel } from '../catalog/model.js';
 import { NEW_SURROGATE } from '../generate/table/changes.js';
@@ -7,7 +9,7 @@ import { asText } from '../generate/table/journal.js';
 import { PRESENT_HORIZON, valuesHash } from '../generate/table/keyless.js';
 import { type Layout, SURROGATE_OF_BASE_ROW } from '../generate/table/layout.js';
 import { indent } from '../generate/unit.js';
-import { journalled, positionIn } from './journalled.js';
+import { CONVERSION_SETTINGS, journalled, positionIn } from './journalled.js';
 import type { StoredShape } from './shapes.js';
 
 /** One statement, in which $1 is the session. `shapes` are all that the table's root has had. */
@@ -30,6 +32,20 @@ export function replayStatement(layout: Layout, shapes: readonly StoredShape[]):
     `SELECT $1, cow$written_at, '0', NOT cow$live, ${[...identity, ...stored].join(', ')}`,
     `FROM (${rows}) AS ${identifier(table.name)} WHERE CASE WHEN ${table.bound ?? 'true'} THEN ${unlessInDoubt(layout, shapes)} END`,
   ]);
+}
+
+/** Returns why the session's rows do not fit, if they do not. */
+export async function tryReplay(client: pg.ClientBase, replay: string, sessionId: string): Promise<string | undefined> {
+  await client.query(`${CONVERSION_SETTINGS}; SAVEPOINT replay`);
+  try {
+    await client.query(replay, [sessionId]);
+    await client.query('RELEASE replay');
+    return undefined;
+  } catch (error) {
+    if (!isBadData(error)) throw error;
+    await client.query('ROLLBACK TO replay; RELEASE replay');
+    return (error as Error).message;
+  }
 }
 
 function hasShape(shapes: readonly StoredShape[]): string {

@@ -33,9 +33,13 @@ function latest(shapes: readonly StoredShape[]): Map<number, StoredShape> {
   return new Map(shapes.map((shape) => [shape.relation, shape]));
 }
 
-/** Stores the shapes that are new, and returns the current id for each table that is no partition. */
-export async function recordShapes(client: pg.ClientBase, model: Model): Promise<Map<number, number>> {
-  const known = latest(await storedShapes(client));
+/** Stores the shapes that are new. Returns all, and the current id for each table that is no partition. */
+export async function recordShapes(
+  client: pg.ClientBase,
+  model: Model,
+): Promise<{ shapes: StoredShape[]; currentIds: Map<number, number> }> {
+  const shapes = await storedShapes(client);
+  const known = latest(shapes);
   const ids = new Map<number, number>();
   for (const table of model.relations.values()) {
     if (table.kind === 'v' || table.root !== table.oid) continue;
@@ -51,8 +55,9 @@ export async function recordShapes(client: pg.ClientBase, model: Model): Promise
       [table.oid, JSON.stringify(shape), numbers],
     );
     ids.set(table.oid, rows[0].id);
+    shapes.push({ id: rows[0].id, relation: table.oid, shape, columnNumbers: numbers });
   }
-  return ids;
+  return { shapes, currentIds: ids };
 }
 
 const STAMPING = /\bnew\.("[^"]+"|\w+)\s*:?=[^;]*\b(?:now|current_timestamp|localtimestamp|\w+_timestamp)\b/gi;

@@ -15,7 +15,10 @@ import type { Task } from './task.js';
 const SETTINGS = 1;
 const TEMPORARY = 2;
 
+const ISOLATION_SETTINGS = ['transaction_isolation', 'default_transaction_isolation'];
+
 const PROBED = [
+  ...ISOLATION_SETTINGS,
   TOKEN_SETTING,
   LABELLING_SETTING,
   'search_path',
@@ -58,6 +61,10 @@ export class BackendState {
     return this.uncommitted !== 0;
   }
 
+  get maySerialize(): boolean {
+    return ISOLATION_SETTINGS.some((name) => this.get(name) === 'serializable');
+  }
+
   get(name: string): string {
     return this.values.get(name) ?? '';
   }
@@ -78,8 +85,8 @@ export class BackendState {
   expect({ effects, sql }: Step): void {
     if (effects.transaction === 'end' || effects.transaction === 'rewind') this.doubt |= this.uncommitted;
     if (!effects.changesEnvironment) return;
-    // Reading pg_class takes a snapshot, after which SET TRANSACTION would fail, so it never follows a mere SET.
-    const mayDrop = this.environment.temporary.length > 0 && !['set', 'reset'].includes(sql.keyword);
+    // Reading pg_class takes a snapshot, after which SET TRANSACTION would fail, so it never follows a SET or BEGIN.
+    const mayDrop = this.environment.temporary.length > 0 && !['set', 'reset', 'begin', 'start'].includes(sql.keyword);
     const changes = effects.changesTemporary || mayDrop ? SETTINGS | TEMPORARY : SETTINGS;
     this.doubt |= changes;
     this.uncommitted |= changes;

@@ -96,6 +96,12 @@ export class Pipeline {
     return this.skipping || (this.status === 'failed' && !this.syncing && this.unansweredExecutes === 0);
   }
 
+  /** A statement has been sent that the next one may have to wait for. */
+  get running(): boolean {
+    for (let request = this.head; request; request = request.next) if (request.mayWait) return true;
+    return false;
+  }
+
   /** Whether the server's message can be passed on before all of it has arrived. */
   streams(type: number): boolean {
     return type === Backend.CopyData || (type === Backend.DataRow && this.head?.audience !== 'proxy');

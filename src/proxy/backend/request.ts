@@ -1,7 +1,6 @@
 import type { Effects, Plan } from '../../contract/plan.js';
 import type { Statement, Value } from '../../recording/types.js';
 import { positionInOriginal } from '../../rewrite/index.js';
-import type { ResponseFields } from '../../wire/backend.js';
 import type { Frame } from '../../wire/frames.js';
 import type { Binding } from '../binding/binding.js';
 import type { Sql } from '../statements/source.js';
@@ -68,8 +67,6 @@ export class Request {
   /** When the current step was sent, by `performance.now()`. */
   sentAt: number;
   listener: Listener | undefined;
-  /** Takes an error at index -1, of which the client then hears nothing, nor of the rest of the batch. */
-  onCheckFailed: ((error: ResponseFields) => void) | undefined;
   /** Maps an error position in the text that was sent to the text that the client wrote. */
   originalPosition: ((position: number) => number | undefined) | undefined;
 
@@ -82,6 +79,12 @@ export class Request {
   ) {
     this.endsBatch = kind === 'sync' || kind === 'query';
     this.sentAt = steps.length > 0 ? performance.now() : 0;
+  }
+
+  /** It runs something of the client's that may take a while. */
+  get mayWait(): boolean {
+    if ((this.kind !== 'execute' && this.kind !== 'query') || this.audience === 'proxy') return false;
+    return this.steps.length !== 1 || this.steps[0]?.effects.transaction !== 'begin';
   }
 
   get step(): Step | undefined {

@@ -6,7 +6,6 @@ import { OWN_NAME } from '../backend/pipeline.js';
 import { Request, type Step, sqlOf } from '../backend/request.js';
 import type { Task } from '../backend/task.js';
 import type { ConnectionParts } from '../parts.js';
-import type { DirectReads } from './direct-reads.js';
 import type { Ready } from './prepared.js';
 import { PORTAL_LEFT_BEHIND } from './refusals.js';
 import { NO_SQL } from './source.js';
@@ -20,10 +19,7 @@ interface Portal extends Ready {
 export class ExtendedQuery {
   private readonly portals = new Map<Raw, Portal>();
 
-  constructor(
-    private readonly parts: ConnectionParts,
-    private readonly direct: DirectReads,
-  ) {}
+  constructor(private readonly parts: ConnectionParts) {}
 
   *parse(frame: Frame): Task {
     const { context, state, binder, planner, prepared, pipeline } = this.parts;
@@ -33,7 +29,6 @@ export class ExtendedQuery {
     const source = context.sources.get(text, state.encoding);
     if (!binder.isSettled(source.trace)) yield* binder.settle(source.trace);
     const step = yield* planner.whole(source);
-    if (step && !name && (yield* this.direct.parse(step, frame))) return;
     const held = step ? sqlOf(step) : source.text;
     const message = held === source.text ? frame : parseMessage(name, state.encoding.encode(held), types);
     const change = prepared.set(name, { source, description: new Description(types), meaning: planner.meaning, held });

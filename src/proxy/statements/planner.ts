@@ -9,6 +9,8 @@ import { type Task, wait } from '../backend/task.js';
 import type { Binder } from '../binding/binder.js';
 import { sameNaming } from '../binding/naming.js';
 import type { ProxyContext } from '../context.js';
+import { DirectReads } from './direct-reads.js';
+import { Prerequisites } from './prerequisites.js';
 import * as refusals from './refusals.js';
 import type { ClientText, Sql } from './source.js';
 
@@ -16,11 +18,16 @@ const REBUILD_WAIT_MILLISECONDS = 30_000;
 /** The transaction's own locks may be what the rebuild is waiting for. */
 const REBUILD_WAIT_IN_TRANSACTION_MILLISECONDS = 2000;
 
+/** The overlay is built, then the tables are claimed, and a migration or a fault may send either round again. */
+const ROUNDS = 6;
+
 /** They name no table, so they run wherever the connection is and whatever the overlay is doing. */
 const HOUSEKEEPING = ['', 'set', 'reset', 'show', 'discard', 'deallocate'];
 
 /** Decides what the server is sent for each of a connection's statements. The binder must have settled. */
 export class Planner {
+  readonly direct: DirectReads;
+  private readonly prerequisites: Prerequisites;
   private latest: { catalog: Catalog; key: string } | undefined;
 
   constructor(
@@ -28,7 +35,10 @@ export class Planner {
     private readonly pipeline: Pipeline,
     private readonly state: BackendState,
     private readonly binder: Binder,
-  ) {}
+  ) {
+    this.direct = new DirectReads(context.options, pipeline, state);
+    this.prerequisites = new Prerequisites(context.options, state);
+  }
 
   get inProduction(): boolean {
     return this.binder.binding.place.kind === 'production';
@@ -53,26 +63,29 @@ export class Planner {
     return this.passes(source) ? undefined : yield* this.step(source.whole);
   }
 
-  *step(sql: Sql): Task<Step> {
+  /** `isAlone`: it is sent at once, with nothing before it in its message. */
+  *step(sql: Sql, isAlone = true): Task<Step> {
     const { binder } = this;
     if (sql.source.unreadable) return this.refused(sql, sql.source.unreadable);
     yield* sql.read(this.context.threads);
-    const plan = this.inProduction ? undefined : yield* this.rewrite(sql);
+    const plan = this.inProduction ? undefined : yield* this.rewrite(sql, isAlone);
     const { effects } = plan ?? sql;
     const refusal = effects.bindsTo ? yield* this.objectionToBinding(effects.bindsTo) : undefined;
     if (refusal) return this.refused(sql, refusal);
-    if (plan) this.context.written.add(binder.binding.token, plan.writes);
     const command = effects.prepares === undefined ? plan?.command : undefined;
     return { sql, plan, binding: binder.binding, effects, command };
   }
 
-  /** Whether `step` would give this one again. Asking costs far less than starting a task. */
+  /** Whether `step` would give this one again, in which case it must be sent. Asking costs far less than starting a task. */
   stands({ sql, plan, binding, effects }: Step): boolean {
-    const { watcher } = this.context.options;
-    const { binder } = this;
+    const { watcher, directory } = this.context.options;
+    const { binder, direct } = this;
     if (binding !== binder.binding || binder.objects || watcher.rebuilding || this.objectionTo(sql)) return false;
     const isFixed = !plan?.incomplete && (effects.bindsTo ?? effects.executes) === undefined;
-    return isFixed && plan === sql.knownPlan(watcher.catalog, this.state.environment);
+    const written = direct.arePossible(binding.token) ? directory.written.cached(binding.token) : undefined;
+    if (!isFixed || !plan || plan !== sql.knownPlan(watcher.catalog, this.state.environment, written)) return false;
+    direct.repeat(binding.token, plan);
+    return true;
   }
 
   /** A step that is about to run by itself. The block that LOCK TABLE becomes would not ask for a transaction. */
@@ -91,27 +104,43 @@ export class Planner {
     yield* this.awaitOverlay(this.context.options.watcher.refresh());
   }
 
-  private *rewrite(sql: Sql): Task<Plan> {
+  private *rewrite(sql: Sql, isAlone: boolean): Task<Plan> {
     const { watcher } = this.context.options;
-    const { state, pipeline } = this;
+    const { state, pipeline, direct, prerequisites } = this;
     const objection = this.objectionTo(sql);
     if (objection) return refusedPlan(objection);
-    if (watcher.rebuilding && !isHousekeeping(sql) && !(yield* this.awaitOverlay(watcher.rebuilding))) {
-      return refusedPlan(refusals.REBUILDING);
-    }
-    const plan = yield* this.plan(sql);
-    if (!plan.incomplete || pipeline.aborted) return plan;
+    const { token } = this.binder.binding;
+    const needsNothing = isHousekeeping(sql) || token === '';
 
-    if (!(yield* this.awaitOverlay(watcher.refresh()))) return refusedPlan(refusals.REBUILDING);
-    state.doubtTemporary();
-    yield* this.binder.learn();
-    return yield* this.plan(sql);
+    let isRefreshed = false;
+    for (let round = 0; round < ROUNDS; round++) {
+      if (watcher.rebuilding && !needsNothing && !(yield* this.awaitOverlay(watcher.rebuilding))) break;
+      const mayBeDirect = isAlone && !needsNothing && direct.arePossible(token);
+      const plan = yield* this.plan(sql, mayBeDirect ? yield* direct.begin(token) : undefined);
+      const isInDoubt = plan.incomplete && !isRefreshed && !pipeline.aborted;
+      const pending = isInDoubt || needsNothing ? undefined : prerequisites.pursue(token, plan);
+      if (!isInDoubt && !pending) {
+        if (mayBeDirect) direct.keep(plan);
+        prerequisites.met(sql, plan);
+        return plan;
+      }
+      if (mayBeDirect) direct.drop();
+      if (pending) {
+        if (yield* this.awaitOverlay(pending, REBUILD_WAIT_MILLISECONDS)) continue;
+        break;
+      }
+      if (!(yield* this.awaitOverlay(watcher.refresh()))) break;
+      isRefreshed = true;
+      state.doubtTemporary();
+      yield* this.binder.learn();
+    }
+    return refusedPlan(refusals.REBUILDING);
   }
 
-  private *plan(sql: Sql): Task<Plan> {
+  private *plan(sql: Sql, written: ReadonlySet<number> | undefined): Task<Plan> {
     const { watcher, logger } = this.context.options;
     try {
-      const plan = yield* sql.plan(watcher.catalog, this.state.environment, this.context.threads);
+      const plan = yield* sql.plan(watcher.catalog, this.state.environment, written, this.context.threads);
       logger.debug({ statement: sql.text, rewritten: plan.sql }, 'rewrote a statement');
       return plan;
     } catch (error) {
@@ -143,8 +172,10 @@ export class Planner {
   }
 
   /** Whether the overlay became current in time. */
-  private *awaitOverlay(current: Promise<unknown>): Task<boolean> {
-    const limit = this.pipeline.mayBeIdle ? REBUILD_WAIT_MILLISECONDS : REBUILD_WAIT_IN_TRANSACTION_MILLISECONDS;
+  private *awaitOverlay(
+    current: Promise<unknown>,
+    limit = this.pipeline.mayBeIdle ? REBUILD_WAIT_MILLISECONDS : REBUILD_WAIT_IN_TRANSACTION_MILLISECONDS,
+  ): Task<boolean> {
     const timer = new AbortController();
     const outcome = Promise.race([current.then(() => true), sleep(limit, false, { signal: timer.signal, ref: false })]);
     return yield* wait(outcome.catch(() => false).finally(() => timer.abort()));

@@ -13,7 +13,6 @@ import { RESULT_TYPE_CHANGED } from './refusals.js';
 import type { SecondTry } from './second-try.js';
 
 const NO_ACTIVE_TRANSACTION = '25P01';
-const QUERY_CANCELED = '57014';
 const COUNTED_COMMAND = /^(?:INSERT|UPDATE|DELETE|MERGE|SELECT|COPY|FETCH|MOVE)\b/;
 
 /** Matches the server's messages with the requests that they answer, and passes on what the client should see. */
@@ -137,9 +136,7 @@ export class Replies {
       return;
     }
     if (request.audience === 'proxy') throw ownStatementFailed(sent);
-    const failedCheck = request.index < 0 && sent.C !== QUERY_CANCELED ? request.onCheckFailed : undefined;
-    if (failedCheck || this.secondTry.absorbs(sent)) {
-      failedCheck?.(sent);
+    if (this.secondTry.absorbs(sent)) {
       pipeline.fail();
       if (pipeline.head) pipeline.head.audience = 'proxy';
       return;

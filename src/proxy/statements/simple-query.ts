@@ -6,7 +6,6 @@ import { parseMessage, query, readQuery } from '../../wire/frontend.js';
 import { originalPosition, Request, type Step, sqlOf } from '../backend/request.js';
 import type { Task } from '../backend/task.js';
 import type { ConnectionParts } from '../parts.js';
-import type { DirectReads } from './direct-reads.js';
 import * as refusals from './refusals.js';
 import { type ClientText, NO_SQL } from './source.js';
 
@@ -24,10 +23,7 @@ const PREAMBLE = `SET LOCAL cow.script TO DEFAULT${SEPARATOR}`;
  * while the proxy asks the backend what has changed.
  */
 export class SimpleQuery {
-  constructor(
-    private readonly parts: ConnectionParts,
-    private readonly direct: DirectReads,
-  ) {}
+  constructor(private readonly parts: ConnectionParts) {}
 
   *query(frame: Frame): Task {
     const { context, pipeline, state, binder, planner, prepared } = this.parts;
@@ -64,8 +60,7 @@ export class SimpleQuery {
     for (const [index, sql] of statements.entries()) {
       // Other connections get their turn during a long script.
       if (index % 20 === 19) yield setImmediate();
-      let step = yield* planner.step(sql);
-      if (statements.length === 1 && (yield* this.direct.query(step))) return;
+      let step = yield* planner.step(sql, statements.length === 1);
       if (step.effects.executes !== undefined) step = yield* prepared.follow(step);
       steps.push(statements.length === 1 ? planner.alone(step) : step);
       if (sql === statements.at(-1) || !this.isBarrier(step)) continue;

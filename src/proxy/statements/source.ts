@@ -28,7 +28,8 @@ const PLANS_PER_STATEMENT = 8;
 export class Sql {
   private knownEffects: Effects | undefined;
   private catalog: Catalog | undefined;
-  private readonly plans = new Map<string, Plan>();
+  /** The latest first. */
+  private plans: { readonly key: string; readonly plan: Plan; readonly knewWritten: boolean }[] = [];
 
   /** `offset` counts the characters before it in its Source. */
   constructor(
@@ -53,20 +54,31 @@ export class Sql {
     if (this.text.length > LONG_SQL_CHARACTERS) this.knownEffects ??= yield* threads.run('effectsOf', this.text);
   }
 
-  knownPlan(catalog: Catalog, environment: KeyedEnvironment): Plan | undefined {
-    return catalog === this.catalog ? this.plans.get(environment.key) : undefined;
+  knownPlan(catalog: Catalog, environment: KeyedEnvironment, written: Environment['written']): Plan | undefined {
+    if (catalog !== this.catalog) return undefined;
+    return this.plans.find(({ key, plan, knewWritten }) => {
+      if (key !== environment.key || knewWritten !== (written !== undefined)) return false;
+      const { direct } = plan;
+      return !direct || direct.possible.every((table) => direct.taken.includes(table) !== written?.has(table));
+    })?.plan;
   }
 
-  *plan(catalog: Catalog, environment: KeyedEnvironment, threads: ParserThreads): Task<Plan> {
-    const known = this.knownPlan(catalog, environment);
+  *plan(
+    catalog: Catalog,
+    keyed: KeyedEnvironment,
+    written: Environment['written'],
+    threads: ParserThreads,
+  ): Task<Plan> {
+    const known = this.knownPlan(catalog, keyed, written);
     if (known) return known;
+    const environment = { ...keyed, written };
     const plan =
       this.text.length > LONG_SQL_CHARACTERS
         ? yield* threads.run('planStatement', [this.text, catalog, environment])
         : planStatement(this.text, catalog, environment);
-    if (catalog !== this.catalog || this.plans.size > PLANS_PER_STATEMENT) this.plans.clear();
+    const others = catalog === this.catalog ? this.plans.slice(0, PLANS_PER_STATEMENT) : [];
     this.catalog = catalog;
-    this.plans.set(environment.key, plan);
+    this.plans = [{ key: keyed.key, plan, knewWritten: written !== undefined }, ...others];
     return plan;
   }
 }

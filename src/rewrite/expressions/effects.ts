@@ -1,13 +1,13 @@
 import type { Node, TransactionStmtKind } from 'libpg-query';
 import type { Effects } from '../../contract/plan.js';
 import { OPERATION_SETTING, SESSION_SETTING } from '../../contract/settings.js';
-import { as, findAll, type NodeType, names, stringConstant, typeOf } from '../syntax/nodes.js';
+import { as, each, findAll, type NodeType, names, stringConstant, typeOf } from '../syntax/nodes.js';
 
 export const NO_EFFECTS: Effects = { changesEnvironment: false, changesTemporary: false, labels: false };
 
 /** `app.*` are the settings of apps wired to agent-cow, which the proxy can be told to honour. */
 const WATCHED_SETTING =
-  /^(search_path|role|session_authorization|client_encoding|standard_conforming_strings|session_replication_role|(statement|idle_in_transaction_session)_timeout|cow\..*|app\.(session|operation)_id)$/;
+  /^(search_path|role|session_authorization|client_encoding|standard_conforming_strings|session_replication_role|(default_)?transaction_isolation|(statement|idle_in_transaction_session)_timeout|cow\..*|app\.(session|operation)_id)$/;
 
 const TRANSACTIONS: Partial<Record<TransactionStmtKind, Effects['transaction']>> = {
   TRANS_STMT_BEGIN: 'begin',
@@ -42,6 +42,7 @@ export function effectsOfNode(node: Node): Effects {
     changesEnvironment:
       changesTemporary ||
       discards === 'DISCARD_ALL' ||
+      maySerialize(node) ||
       settings.some(({ name }) => !name || WATCHED_SETTING.test(name)),
     changesTemporary,
     labels: settings.some(({ name }) => name === OPERATION_SETTING),
@@ -51,6 +52,12 @@ export function effectsOfNode(node: Node): Effects {
     executes: findAll(node, 'ExecuteStmt')[0]?.name,
     deallocates: deallocation ? (deallocation.name ?? true) : discards === 'DISCARD_ALL' || undefined,
   };
+}
+
+/** BEGIN, SET TRANSACTION or SET SESSION CHARACTERISTICS, with the level under which no table is read directly. */
+function maySerialize(node: Node): boolean {
+  const options = as(node, 'TransactionStmt')?.options ?? as(node, 'VariableSetStmt')?.args;
+  return each(options, 'DefElem').some(({ arg }) => stringConstant(arg) === 'serializable');
 }
 
 /** A setting has no name if that is computed, or in RESET ALL. */

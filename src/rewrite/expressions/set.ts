@@ -25,7 +25,9 @@ export function rewriteSetConstraints(context: Context, { constraints }: Constra
     const triggers = schemas.map(({ deferrableConstraints }) => deferrableConstraints.get(relname)).find(Boolean);
     if (!triggers) continue;
     const from = context.tokens.at(location);
-    const standIns = triggers.map((name) => qualified({ schema: OVERLAY_SCHEMA, name }));
+    // They come with what writes to their tables.
+    for (const { relation } of triggers) context.resolver.writes.push({ kind: 'INSERT', relation });
+    const standIns = triggers.map(({ name }) => qualified({ schema: OVERLAY_SCHEMA, name }));
     context.source.replace({ from, to: context.tokens.afterName(from) }, standIns.join(', '));
   }
 }

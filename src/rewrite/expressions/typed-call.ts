@@ -107,7 +107,8 @@ class Values {
   mayStore(type: OperandType): boolean {
     return this.relations.some(
       ({ oid, columns }) =>
-        this.context.writes.includes(oid) && columns.some(({ bareTypeName }) => type.names?.includes(bareTypeName)),
+        this.context.resolver.writes.some(({ relation }) => relation === oid) &&
+        columns.some(({ bareTypeName }) => type.names?.includes(bareTypeName)),
     );
   }
 

@@ -8,6 +8,7 @@ import { usageOf } from '../scope/column-reference.js';
 import type { Context } from '../scope/context.js';
 import { type Range, type Scope, within } from '../scope/range.js';
 import { as, findAll, names } from '../syntax/nodes.js';
+import { staysDirect } from './direct-read.js';
 
 /** The ranges of a FROM clause, left to right. */
 export function rangesOf(context: Context, items: readonly Node[] | undefined, scope: Scope): Range[] {
@@ -63,11 +64,16 @@ export function rewriteRanges(context: Context, ranges: readonly Range[], statem
     range.wide ||= unfiltered || (usage.systemColumns && relation.keyCount > 0);
     range.typed = usage.wholeRow && !range.wide && !pinned;
     let replacement = overlay(relation, range.few ?? 'view');
-    if (range.wide) replacement = overlay(relation, unfiltered ? 'all' : 'rows');
+    if (staysDirect(context, range)) replacement = writtenName(context, range);
+    else if (range.wide) replacement = overlay(relation, unfiltered ? 'all' : 'rows');
     else if (range.typed) replacement = `${overlay(relation, 'typed')}(NULL::${qualified(relation)})`;
     replaceTable(context, range, replacement);
   }
   refuseJoinsOfHiddenColumns(ranges, statement);
+}
+
+function writtenName(context: Context, { node }: Range): string {
+  return context.source.toString(context.source.text(context.spanOf(as(node, 'RangeVar') ?? {})));
 }
 
 /** Rewrites the queries and conditions in a FROM clause. Each sees only some of the clause's `ranges`. */

@@ -1,10 +1,11 @@
 import type { Node, RangeVar } from 'libpg-query';
 import type { Overlaid, Relation } from '../../contract/catalog.js';
 import { hidden } from '../../contract/names.js';
+import type { Writing } from '../../contract/plan.js';
 import { invalid, unsupported } from '../../contract/refusal.js';
 import { Source } from '../syntax/splice.js';
 import type { Span, Tokens } from '../syntax/tokens.js';
-import type { Scope } from './range.js';
+import type { Range, Scope } from './range.js';
 import type { Resolver } from './resolver.js';
 
 export interface Options {
@@ -32,7 +33,8 @@ export class Context {
   incomplete = false;
   namesUnknownColumn = false;
   changesEnvironment = false;
-  readonly writes: number[] = [];
+  /** For a query that may read unwritten tables on production: the written ones, and whether it does so with each range. */
+  direct: { readonly written: ReadonlySet<number>; readonly ranges: Map<Range, boolean> } | undefined;
   writesInCte = false;
   /** It calls a twin, a temporary function, or one of our own functions in place of a built-in. */
   callsIntoSession = false;
@@ -70,7 +72,7 @@ export class Context {
   }
 
   /** The overlay to write in place of a name, or nothing for a temporary relation. */
-  writable(name: RangeVar): Overlaid | undefined {
+  writable(name: RangeVar, ...ways: readonly Writing[]): Overlaid | undefined {
     const relation = this.lookUp(name);
     if (relation === 'temporary' || (!relation && this.options.inRoutine)) return undefined;
     if (!relation) {
@@ -82,7 +84,10 @@ export class Context {
       unsupported(`change ${relation.description} "${relation.name}"`, 'Production shares it with every session.');
     }
     if (relation.readOnly) unsupported(`write to "${relation.name}"`, relation.readOnly);
-    this.writes.push(relation.oid);
+    for (const { kind, columns } of ways) {
+      const stored = columns && relation.columns.filter((column) => columns.includes(column.name));
+      this.resolver.writes.push({ kind, relation: relation.oid, columns: stored?.map(({ storedAs }) => storedAs) });
+    }
     return relation;
   }
 

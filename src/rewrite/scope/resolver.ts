@@ -1,6 +1,6 @@
 import type { Catalog, Relation, Schema } from '../../contract/catalog.js';
 import { OWN_SCHEMAS } from '../../contract/names.js';
-import type { Environment } from '../../contract/plan.js';
+import type { Environment, Use, Writing } from '../../contract/plan.js';
 import { invalid, unsupported } from '../../contract/refusal.js';
 import type { QualifiedName } from '../../quote.js';
 import { type Arguments, type Callee, calleeAmong } from './callee.js';
@@ -25,6 +25,8 @@ export class Resolver {
   readonly variableWords = new Set<string>();
   /** The routines that were found and have twins. */
   readonly twins: QualifiedName[] = [];
+  /** How the relations among them are written to. */
+  readonly writes: (Writing & { readonly relation: number })[] = [];
   /** Calls that would mean something else under another search path than the one that was guessed. */
   readonly guessedCalls: Callee[] = [];
   private readonly path: readonly string[];
@@ -38,6 +40,16 @@ export class Resolver {
       .map((name) => (name === '$user' ? environment.role : name))
       .filter((name) => !catalog.schemas.get(name)?.barredRoles.includes(environment.role));
     this.path = [...['pg_temp', 'pg_catalog'].filter((name) => !listed.includes(name)), ...listed];
+  }
+
+  /** What the SQL that was resolved asks of the overlay. */
+  get uses(): Use[] {
+    const overlaid = [...this.relations].filter(({ kind }) => kind === 'table' || kind === 'view');
+    return [
+      ...overlaid.map(({ oid }): Use => ({ kind: 'read', relation: oid })),
+      ...this.writes,
+      ...this.twins.map((routine): Use => ({ kind: 'call', routine })),
+    ];
   }
 
   relation({ schemaname, relname = '' }: WrittenName): Relation | 'temporary' | undefined {

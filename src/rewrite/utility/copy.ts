@@ -14,7 +14,7 @@ export function rewriteCopy(context: Context, statement: CopyStmt): void {
   }
   context.visit([statement.query, statement.whereClause], TOP_LEVEL);
   context.command = undefined;
-  const relation = table && (isImport ? context.writable(table) : context.readable(table));
+  const relation = table && (isImport ? context.writable(table, { kind: 'INSERT' }) : context.readable(table));
   if (!relation) return;
 
   if (relation.kind === 'view' && !(isImport && relation.triggered.includes('INSERT'))) {

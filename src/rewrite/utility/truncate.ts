@@ -11,7 +11,7 @@ export function rewriteTruncate(context: Context, { relations, behavior, restart
   const tables = new Set<OverlaidTable>();
   const temporary: string[] = [];
   const add = (name: Parameters<Context['writable']>[0]): void => {
-    const relation = context.writable(name);
+    const relation = context.writable(name, { kind: 'TRUNCATE' });
     if (relation?.kind === 'view') invalid('42809', `"${relation.name}" is not a table`);
     if (relation) tables.add(relation);
     else temporary.push(`pg_temp.${identifier(name.relname ?? '')}`);

@@ -2,6 +2,7 @@
 
 import type { Node, OverridingKind, RangeVar, ReturningClause, WithClause } from 'libpg-query';
 import type { Column, Overlaid } from '../../contract/catalog.js';
+import type { Writing } from '../../contract/plan.js';
 import { invalid, unsupported } from '../../contract/refusal.js';
 import { textArray } from '../../quote.js';
 import { certainCallsOverRows, isAggregate } from '../expressions/function-call.js';
@@ -20,6 +21,11 @@ export interface Assignment {
   readonly isSubquery: boolean;
   readonly node: Node;
   readonly value: Fragment;
+}
+
+/** An UPDATE with this SET list. */
+export function updating(targetList: Node[] | undefined): Writing {
+  return { kind: 'UPDATE', columns: each(targetList, 'ResTarget').map(({ name = '' }) => name) };
 }
 
 export function assignmentsOf(

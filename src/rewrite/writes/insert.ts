@@ -9,7 +9,7 @@ import { starOf } from '../scope/stars.js';
 import { visitWith } from '../scope/with.js';
 import { as, each, findAll, firstLocation, partsOf } from '../syntax/nodes.js';
 import { lost } from '../syntax/tokens.js';
-import { checkInsertedValue, columnNamed } from './assignments.js';
+import { checkInsertedValue, columnNamed, updating } from './assignments.js';
 import { excluded, rewriteOnConflict } from './on-conflict.js';
 import { returning, versionsOf } from './returning.js';
 import { isLeftToTriggers } from './update.js';
@@ -17,7 +17,11 @@ import { isLeftToTriggers } from './update.js';
 export function rewriteInsert(context: Context, statement: InsertStmt, outer: Scope): void {
   const { relation: table = {}, returningClause, onConflictClause } = statement;
   const scope = visitWith(context, statement.withClause, outer);
-  const target = tableRange(context, table, context.writable(table));
+  const target = tableRange(
+    context,
+    table,
+    context.writable(table, { kind: 'INSERT' }, updating(onConflictClause?.targetList)),
+  );
   context.visit(statement.selectStmt, scope);
   const { relation } = target;
   const references = findAll(returningClause, 'ColumnRef');

@@ -1,8 +1,9 @@
 // MERGE becomes an UPDATE of `sink`. For each row of the join, a UNION ALL with one branch per WHEN clause picks the
 // action and its values, from the latest version of the locked target row.
 
-import type { MergeStmt } from 'libpg-query';
+import type { MergeStmt, MergeWhenClause } from 'libpg-query';
 import { DELETES, INSERTS, overlay, ROW, UPDATES } from '../../contract/names.js';
+import type { Writing } from '../../contract/plan.js';
 import { raising, unsupported } from '../../contract/refusal.js';
 import { identifier, literal } from '../../quote.js';
 import { onRekeyed, RowLock, standIn } from '../locks/latest-row.js';
@@ -16,6 +17,7 @@ import { reportCommand, visitWith } from '../scope/with.js';
 import { each, findAll } from '../syntax/nodes.js';
 import { type Fragment, list, sql } from '../syntax/splice.js';
 import { lost, type Span } from '../syntax/tokens.js';
+import { updating } from './assignments.js';
 import { type Action, actionOf, rejectUnreachable } from './merge-action.js';
 import { mapReturning, refuseOldAndNew } from './returning.js';
 
@@ -25,18 +27,24 @@ const TWICE = raising({
   hint: 'Ensure that not more than one source row matches any one target row.',
 });
 
+/** DO NOTHING counts as an UPDATE of no column. */
+function writingOf({ commandType, targetList }: MergeWhenClause): Writing {
+  if (commandType === 'CMD_INSERT') return { kind: 'INSERT' };
+  return commandType === 'CMD_DELETE' ? { kind: 'DELETE' } : updating(targetList);
+}
+
 export function rewriteMerge(context: Context, statement: MergeStmt, outer: Scope): void {
   const { relation: table = {}, withClause, ...body } = statement;
   const sourceItems = [body.sourceRelation ?? lost()];
   const scope = visitWith(context, withClause, outer);
-  const target = tableRange(context, table, context.writable(table));
+  const whens = each(body.mergeWhenClauses, 'MergeWhenClause');
+  const target = tableRange(context, table, context.writable(table, ...whens.map(writingOf)));
   const sources = rangesOf(context, sourceItems, scope);
   const { relation } = target;
   target.wide = relation !== undefined;
   rewriteRanges(context, sources, body, relation !== undefined);
   visitFrom(context, sourceItems, sources, scope);
   context.visit([body.joinCondition, body.returningClause], within(scope, [target, ...sources]));
-  const whens = each(body.mergeWhenClauses, 'MergeWhenClause');
   for (const clause of whens) context.visit(clause, within(scope, visibleIn(clause.matchKind, [target], sources)));
   if (!relation) return;
   if (relation.kind !== 'table') unsupported('MERGE into a view', 'Merge into the table behind it.');

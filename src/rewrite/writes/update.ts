@@ -24,6 +24,7 @@ import {
   movedValue,
   plainAssignment,
   type UpdateOrDelete,
+  updating,
 } from './assignments.js';
 import { changeByKey } from './by-key.js';
 import { refuseOldAndNew, returning, usesOldOrNew, versionsOf } from './returning.js';
@@ -49,7 +50,8 @@ export function isLeftToTriggers(relation: Overlaid, command: WriteCommand): boo
 function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement: UpdateOrDelete, outer: Scope): void {
   const { relation: table = {}, withClause, ...body } = statement;
   const scope = visitWith(context, withClause, outer);
-  const target = tableRange(context, table, context.writable(table));
+  const writing = command === 'UPDATE' ? updating(body.targetList) : { kind: command };
+  const target = tableRange(context, table, context.writable(table, writing));
   const others = rangesOf(context, body.fromClause, scope);
   rewriteRanges(context, others, body);
   const { relation } = target;

@@ -13,17 +13,23 @@ import { enqueueRow } from './stage.js';
 import { storeSignature } from './store.js';
 import type { TablePlan } from './table-plan.js';
 
+function leavesOf(plan: TablePlan): TablePlan[] {
+  return plan.layout.storage.flatMap(({ oid }) => plan.planOf(oid) ?? []);
+}
+
+function forLeaf(leaves: readonly TablePlan[], oid: string, body: (leaf: Layout) => Lines): Lines {
+  return leaves.flatMap((leaf) => when(`${oid} = ${leaf.table.oid}`, ...body(leaf.layout)));
+}
+
 export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
-  const leaves = layout.storage.flatMap(({ oid }) => plan.planOf(oid) ?? []);
-  const forLeaf = (oid: string, body: (leaf: Layout) => Lines): Lines =>
-    leaves.flatMap((leaf) => when(`${oid} = ${leaf.table.oid}`, ...body(leaf.layout)));
+  const leaves = leavesOf(plan);
 
   const enqueue = byCommand((command) => enqueueRow(plan, command));
 
   /** Calls a partition's `write` or `store`, and leaves its result in cow$result. */
   const call = (part: 'write' | 'store', oid: string, command: string, last: string): Lines =>
-    forLeaf(oid, (leaf) => {
+    forLeaf(leaves, oid, (leaf) => {
       const down = (row: string, absentOn: string): string =>
         `CASE WHEN ${command} <> '${absentOn}' THEN ${leaf.row(leaf.fieldsOf(row), (column) => `${row}.${column}`)} END`;
       const up = layout.row(
@@ -88,7 +94,10 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
       'RETURN cow$result;',
     ],
   });
+}
 
+export function addRoutedAcquireFunction(unit: Unit, plan: TablePlan): void {
+  const { layout } = plan;
   const keys = positionalKeys(layout.keys.length);
   unit.function({
     name: layout.name('acquire'),
@@ -96,7 +105,7 @@ export function addRoutingFunctions(unit: Unit, plan: TablePlan): void {
     parameters: lockParameters(layout),
     returns: 'text',
     body: [
-      ...forLeaf(keys.at(-1) ?? '', (leaf) => [
+      ...forLeaf(leavesOf(plan), keys.at(-1) ?? '', (leaf) => [
         `RETURN ${leaf.object('acquire')}(${keys.slice(0, -1).join(', ')}, cow$seen, cow$strength, cow$wait);`,
       ]),
       "RETURN CASE WHEN cow$strength IS NULL THEN 'seen' ELSE 'gone' END;",

@@ -1,24 +1,29 @@
 import { overlay, type Part, partName, VERSION } from '../../../contract/names.js';
-import { HAS_WRITES_SQLSTATE } from '../../../contract/settings.js';
-import { identifier, identifiers, literal } from '../../../quote.js';
+import { identifier, identifiers } from '../../../quote.js';
 import type { RelationModel } from '../../catalog/model.js';
 import { grantOnWideView, mirrorGrants } from '../grants.js';
-import { Unit, unitKey, whenAny } from '../unit.js';
+import { Unit, unitKey } from '../unit.js';
+import { addDefaults } from './defaults.js';
 import { addDisplacementFunctions } from './keyless.js';
-import { CURRENT_SESSION, SESSION } from './layout.js';
 import { baseQuery, mergedQuery, VARIANTS, type Variant } from './merged.js';
-import { visibleRows } from './policies.js';
-import { definerTraits, type TablePlan } from './table-plan.js';
+import { addRoutedAcquireFunction } from './partitions.js';
+import { addLockFunction, visibleRows } from './policies.js';
+import { addAcquireFunction, addLatestFunction } from './row-lock.js';
+import type { TablePlan } from './table-plan.js';
 
+/**
+ * Everything that reads a table or locks its rows. A transaction may hold these views when the writes unit comes, which
+ * can then add triggers to them, but no defaults.
+ */
 export function readsUnit(plan: TablePlan): Unit {
   const { layout, table } = plan;
   const unit = new Unit(unitKey('reads', table), plan.owner);
   for (const stored of layout.storage) unit.dependsOn.add(unitKey('storage', stored));
   if (!layout.keyIndex && !layout.isPartitioned) addDisplacementFunctions(unit, plan);
-  if (!layout.keyIndex && layout.isPartitioned) {
+  if (layout.isPartitioned) {
     for (const stored of layout.storage) unit.dependsOn.add(unitKey('reads', stored));
   }
-  // With triggers and defaults.
+  // With triggers.
   unit.extendedBy.add(unitKey('writes', table));
   if (!plan.readsAsOwner) {
     unit.function({
@@ -43,14 +48,25 @@ export function readsUnit(plan: TablePlan): Unit {
   } else {
     for (const variant of Object.keys(VARIANTS) as Variant[]) mergedView(unit, plan, variant, variant);
     for (const part of ['page', 'lookup'] as const) mirrorGrants(unit, table, layout.object(part), ['SELECT']);
-    addWriteCheck(unit, plan);
   }
   addTypedFunction(unit, table);
 
   mirrorGrants(unit, table, layout.object('view'), ['SELECT', 'INSERT']);
   grantOnWideView(unit, table, layout.object('rows'), [...layout.keys.map((key) => key.hidden), VERSION]);
   unit.grant('SELECT', layout.object('all'), [table.owner, ...plan.relatives]);
+  if (plan.planOf(table.oid)) {
+    addLocking(unit, plan);
+    for (const part of ['view', 'rows'] as const) addDefaults(unit, plan, part);
+  }
   return unit;
+}
+
+function addLocking(unit: Unit, plan: TablePlan): void {
+  const { layout, table } = plan;
+  if (layout.isPartitioned) addRoutedAcquireFunction(unit, plan);
+  else addAcquireFunction(unit, plan);
+  if (table.rowSecurity) addLockFunction(unit, plan);
+  addLatestFunction(unit, table, layout);
 }
 
 function mergedView(unit: Unit, plan: TablePlan, part: Part, variant: Variant): void {
@@ -58,29 +74,6 @@ function mergedView(unit: Unit, plan: TablePlan, part: Part, variant: Variant): 
   const names = [...layout.columns, ...(variant === 'rows' ? layout.hiddenColumns : [])];
   const definition = [`(${names.join(', ')}) AS`, mergedQuery(plan, variant)];
   unit.relation('VIEW', layout.name(part), definition, table.forcesRowSecurity && table.rowSecurity);
-}
-
-/** For a direct read. It takes the table's name, which a migration may just have given to another. */
-function addWriteCheck(unit: Unit, plan: TablePlan): void {
-  const { layout, table } = plan;
-  const written = layout.storage.map(
-    (stored) => `EXISTS (SELECT FROM ${overlay(stored, 'changes')} WHERE ${SESSION} = ${CURRENT_SESSION})`,
-  );
-  const message = `cowproxy will read "${table.name}" through the overlay, as the session has written to it`;
-  unit.function({
-    name: layout.name('has_writes'),
-    purpose: 'Fails if the session has written to the table, so that a direct read is not run.',
-    parameters: ['regclass'],
-    returns: 'boolean',
-    traits: definerTraits(plan, false),
-    body: [
-      ...whenAny(
-        [`$1 <> ${table.oid}::oid`, ...written],
-        `RAISE SQLSTATE '${HAS_WRITES_SQLSTATE}' USING MESSAGE = ${literal(message)}, DETAIL = ${table.oid};`,
-      ),
-      'RETURN false;',
-    ],
-  });
 }
 
 /** Polymorphic, so that it does not depend on the row type that it returns. The planner inlines it. */

@@ -31,6 +31,10 @@ export interface TablePlan {
   resolver(): Resolver;
 }
 
+export function ownerOf(relation: RelationModel, { installer }: Model): TablePlan['owner'] {
+  return installer.isSuperuser ? relation.owner : undefined;
+}
+
 /** For functions that run with the owner's rights. Their plans must stay on indexes however small a table is now. */
 export function definerTraits({ model, table }: TablePlan, runsAppCode: boolean): string {
   // The app's own functions may use names without their schema.

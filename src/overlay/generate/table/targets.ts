@@ -2,13 +2,13 @@
 
 import type { WriteCommand } from '../../../contract/catalog.js';
 import type { Part } from '../../../contract/names.js';
-import { identifier, literal } from '../../../quote.js';
+import { literal } from '../../../quote.js';
 import { mirrorGrants } from '../grants.js';
 import type { Unit } from '../unit.js';
 import { addWritesByKey, quickKeyOf } from './by-key.js';
 import { COMMANDS } from './commands.js';
-import { defaultOf } from './defaults.js';
-import { addLockFunction, addUnseenView } from './policies.js';
+import { addDefaults } from './defaults.js';
+import { addUnseenView } from './policies.js';
 import { addRowTriggerFunctions } from './row-triggers.js';
 import { commandsWithTriggers, hasStage } from './stage.js';
 import type { TablePlan } from './table-plan.js';
@@ -20,10 +20,11 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   if (table.rowSecurity) {
     unit.relation('VIEW', layout.name('visible'), [`AS SELECT * FROM ${layout.object('view')}`]);
     mirrorGrants(unit, table, layout.object('visible'), ['SELECT', 'INSERT']);
+    addDefaults(unit, plan, 'visible');
     addUnseenView(unit, plan);
-    addLockFunction(unit, plan);
   }
   addProposals(unit, plan);
+  addDefaults(unit, plan, 'proposals');
   addSink(unit, plan);
   addRowTriggerFunctions(unit, plan);
   addWritesByKey(unit, plan);
@@ -39,14 +40,6 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   unit.trigger('update_row', 'INSTEAD OF UPDATE', layout.object('rows'), 'ROW', `${layout.object('on_update')}()`);
   unit.trigger('write_row', 'INSTEAD OF UPDATE', layout.object('sink'), 'ROW', `${layout.object('on_sink')}()`);
   unit.trigger('pass_row', 'INSTEAD OF INSERT', layout.object('proposals'), 'ROW', 'cow.pass_row()');
-
-  for (const part of [...inserted, 'proposals'] as const) {
-    const defaults = table.columns.flatMap((column) => {
-      const value = defaultOf(plan, column, unit);
-      return value ? `ALTER ${identifier(column.name)} SET DEFAULT ${value}` : [];
-    });
-    if (defaults.length > 0) unit.add(`ALTER VIEW ${layout.object(part)} ${defaults.join(', ')}`);
-  }
 
   const stored = layout.storage.flatMap(({ oid }) => plan.planOf(oid) ?? []);
   if ([plan, ...stored].some(hasStage)) addStatementTriggers(unit, plan, inserted);

@@ -7,7 +7,6 @@ import { CURRENT_SESSION } from './layout.js';
 import { addRoutingFunctions } from './partitions.js';
 import { addReferenceCheck } from './reference-check.js';
 import { addReferentialActions } from './referential-actions.js';
-import { addAcquireFunction, addLatestFunction } from './row-lock.js';
 import { addConstraintTrigger, addStage, hasStage } from './stage.js';
 import { addStoreFunction } from './store.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -32,7 +31,6 @@ export function writesUnit(plan: TablePlan): Unit {
   if (hasStage(plan)) addStage(unit, plan);
   if (layout.isPartitioned) addRoutingFunctions(unit, plan);
   else addStorageFunctions(unit, plan);
-  addLatestFunction(unit, table, layout);
   addTargets(unit, plan);
   addUpsertFunction(unit, plan);
   addTruncateFunction(unit, plan);
@@ -41,7 +39,6 @@ export function writesUnit(plan: TablePlan): Unit {
 
 function addStorageFunctions(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
-  addAcquireFunction(unit, plan);
   for (const index of constrainingIndexes(table)) {
     addClashFunction(unit, plan, index);
     if (!index.deferrable) continue;
