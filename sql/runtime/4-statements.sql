@@ -126,6 +126,21 @@ BEGIN
   RETURN regexp_replace(statement, draw, 'cow.nextval(', 'gi');
 END $$;
 
+-- Unless it has one of the forms that were rewritten beforehand: see src/rewrite/routines/dynamic-sql.ts.
+CREATE OR REPLACE FUNCTION cow.rewritten_sql(statement text, patterns text[], rewritten text[]) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  holes text[];
+BEGIN
+  FOR form IN 1 .. cardinality(patterns) LOOP
+    holes := regexp_match(statement COLLATE "C", patterns[form]);
+    IF holes IS NOT NULL THEN
+      RETURN format(rewritten[form], VARIADIC holes);
+    END IF;
+  END LOOP;
+  RETURN cow.checked_sql(statement);
+END $$;
+
 -- A twin's names were resolved when it was built, but the original's depend on the caller.
 CREATE OR REPLACE FUNCTION cow.require_meaning(name text, meaning oid) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$

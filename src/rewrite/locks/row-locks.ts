@@ -1,7 +1,7 @@
 // FOR UPDATE and its kin lock nothing through a view. The query becomes: find and sort the rows, lock them one by one,
 // compute the output from their latest versions, and only then apply LIMIT.
 
-import type { DeclareCursorStmt, LockClauseStrength, LockWaitPolicy, SelectStmt } from 'libpg-query';
+import type { DeclareCursorStmt, LockClauseStrength, LockingClause, LockWaitPolicy, SelectStmt } from 'libpg-query';
 import type { Strength, Wait } from '../../contract/locks.js';
 import { invalid, raisingIf, unsupported } from '../../contract/refusal.js';
 import { literal } from '../../quote.js';
@@ -43,9 +43,9 @@ export function locksOf(context: Context, select: SelectStmt, ranges: readonly R
     const strength = [...STRENGTHS].findLast(([code]) => applying.some((clause) => clause.strength === code))?.[1];
     const wait = [...WAITS].findLast(([code]) => applying.some((clause) => clause.waitPolicy === code))?.[1];
     if (!strength || !wait) continue;
-    if (range.relation) locks.set(range, { strength, wait });
     const hasTables = 'RangeSubselect' in range.node && findAll(range.node, 'RangeVar').length > 0;
-    if (hasTables || range.relation?.keyCount === 0) {
+    if (range.relation || hasTables) locks.set(range, { strength, wait });
+    if ((hasTables && !passDown(range, applying)) || range.relation?.keyCount === 0) {
       unsupported(`lock rows through "${range.name}"`, 'Put the locking clause on a query of the table itself.');
     }
   }
@@ -60,6 +60,19 @@ export function locksOf(context: Context, select: SelectStmt, ranges: readonly R
     if (obstacle) invalid('0A000', `${clause} is not allowed with ${obstacle}`);
   }
   return locks;
+}
+
+/** A subquery with a locking clause is never merged into its query, so PostgreSQL takes the outer locks in it as well. */
+function passDown({ node }: Range, clauses: readonly LockingClause[]): boolean {
+  const own = as(as(node, 'RangeSubselect')?.subquery, 'SelectStmt')?.lockingClause;
+  own?.push(...clauses.map(({ strength, waitPolicy }) => ({ LockingClause: { strength, waitPolicy } })));
+  return own !== undefined;
+}
+
+/** For a query whose subqueries have taken over all of its locks. */
+export function removeLockingClause(context: Context, select: SelectStmt): void {
+  const { from, to } = clausesOf(context, select).for ?? lost();
+  context.source.replace({ from: from - 1, to }, '');
 }
 
 function obstacleToLocking(context: Context, select: SelectStmt): string | undefined {

@@ -2,7 +2,7 @@ import type { SelectStmt } from 'libpg-query';
 import { DELETES, hiddenKeys, MOVED, SYSTEM_COLUMNS, UPDATES, VERSION } from '../../contract/names.js';
 import { invalid } from '../../contract/refusal.js';
 import { identifier } from '../../quote.js';
-import { lockingClauseOf, locksOf, rewriteRowLocks } from '../locks/row-locks.js';
+import { lockingClauseOf, locksOf, removeLockingClause, rewriteRowLocks } from '../locks/row-locks.js';
 import { spanOfReference } from '../scope/column-reference.js';
 import type { Context } from '../scope/context.js';
 import { type Range, type Scope, within } from '../scope/range.js';
@@ -27,7 +27,8 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
   }
 
   const ranges = rangesOf(context, select.fromClause, withScope);
-  const locks = locksOf(context, select, ranges);
+  const allLocks = locksOf(context, select, ranges);
+  const locks = new Map([...allLocks].filter(([{ relation }]) => relation));
   const exposing = context.options.exposeHiddenColumns && outer.ranges.length === 0;
   for (const range of exposing ? ranges : locks.keys()) range.wide = true;
   for (const range of ranges) range.few = fewRows(context, select, range);
@@ -39,6 +40,7 @@ export function rewriteSelect(context: Context, select: SelectStmt, outer: Scope
     rewriteRowLocks(context, select, ranges, locks, outer.cursor);
     return;
   }
+  if (allLocks.size > 0) removeLockingClause(context, select);
   hideHiddenColumns(context, select, ranges);
   if (select.groupClause) rewriteGroupBy(context, select, ranges);
   if (exposing) exposeHiddenColumns(context, select, ranges);

@@ -1,8 +1,10 @@
 // Rewrites SQL that lives in the database: the bodies of routines, and the expressions of defaults, checks and policies.
 
+import { append } from '../../collections.js';
 import { hidden } from '../../contract/names.js';
 import type { Refusal } from '../../contract/plan.js';
 import { Refused, raising } from '../../contract/refusal.js';
+import { textArray } from '../../quote.js';
 import { effectsOfNode, settingsSetBy } from '../expressions/effects.js';
 import { refuseCheckedType } from '../expressions/hidden-call.js';
 import { Context, type Options, type Walker } from '../scope/context.js';
@@ -10,6 +12,7 @@ import type { Resolver } from '../scope/resolver.js';
 import { parse } from '../syntax/parse.js';
 import { type Embedded, embeddedSql, refcursorsIn } from '../syntax/plpgsql.js';
 import { Source } from '../syntax/splice.js';
+import { formsOf } from './dynamic-sql.js';
 
 export class RoutineBody {
   text = '';
@@ -28,21 +31,18 @@ export class RoutineBody {
   ) {}
 
   statement(text: string, refused: (raise: string) => string, cursor?: string): string {
-    return this.attempt(refused, () => {
-      const context = new Context(this.walker, text, this.resolver, {
-        inRoutine: true,
-        cursorVariables: this.cursorVariables,
-      });
-      for (const { stmt } of parse(text)) {
-        if (!stmt) continue;
-        this.walker.statement(context, stmt, cursor);
-        this.changesEnvironment ||= context.changesEnvironment || effectsOfNode(stmt).changesEnvironment;
-        this.setsSearchPath ||= settingsSetBy(stmt).some(({ name }) => name === 'search_path');
-      }
-      const { sql } = context.source.render();
-      this.differs ||= sql !== text;
-      return sql;
-    });
+    return this.attempt(refused, () => this.rewrite(text, cursor));
+  }
+
+  /** The expression after EXECUTE. `sources` are the expressions that its text may come from. */
+  dynamic(text: string, sources: readonly string[]): string {
+    this.differs = this.changesEnvironment = true;
+    const forms = sources.flatMap((source) => formsOf(source, this.resolver, (sql) => this.rewrite(sql)));
+    const expression = this.expression(text);
+    this.usesDynamicSql ||= forms.length === 0;
+    if (forms.length === 0) return `cow.checked_sql(${expression})`;
+    const [patterns, texts] = [forms.map(({ pattern }) => pattern), forms.map(({ rewritten }) => rewritten)];
+    return `cow.rewritten_sql(${expression}, ${textArray(patterns)}, ${textArray(texts)})`;
   }
 
   /** The type of a variable. One that is refused comes after another variable, whose initial value raises. */
@@ -69,6 +69,22 @@ export class RoutineBody {
       if (value.from < value.to) source.replace(value, this.expression(source.toString(source.text(value))));
     }
     return source.render().sql;
+  }
+
+  private rewrite(text: string, cursor?: string): string {
+    const context = new Context(this.walker, text, this.resolver, {
+      inRoutine: true,
+      cursorVariables: this.cursorVariables,
+    });
+    for (const { stmt } of parse(text)) {
+      if (!stmt) continue;
+      this.walker.statement(context, stmt, cursor);
+      this.changesEnvironment ||= context.changesEnvironment || effectsOfNode(stmt).changesEnvironment;
+      this.setsSearchPath ||= settingsSetBy(stmt).some(({ name }) => name === 'search_path');
+    }
+    const { sql } = context.source.render();
+    this.differs ||= sql !== text;
+    return sql;
   }
 
   private attempt(refused: (raise: string) => string, rewrite: () => string): string {
@@ -107,12 +123,23 @@ export function rewritePlpgsql(walker: Walker, text: string, resolver: Resolver,
   const opened = parts.flatMap((part) => (part.kind === 'query' && part.cursor) || []);
   const declared = [new Source(parameters).tokens, source.tokens].flatMap(refcursorsIn);
   const body = new RoutineBody(walker, resolver, new Set([...opened, ...declared]));
-  for (const embedded of parts) source.replace(embedded.span, rewriteEmbedded(body, source, embedded));
+  const assigned = new Map<string, string[]>();
+  for (const embedded of parts) {
+    const { variable } = embedded.kind === 'expression' ? embedded : {};
+    if (variable) append(assigned, variable, source.toString(source.text(embedded.span)));
+    source.replace(embedded.span, rewriteEmbedded(body, source, embedded, assigned));
+  }
   body.text = source.render().sql;
   return body;
 }
 
-function rewriteEmbedded(body: RoutineBody, source: Source, embedded: Embedded): string {
+/** `assigned` has the expressions that each variable has been given so far. */
+function rewriteEmbedded(
+  body: RoutineBody,
+  source: Source,
+  embedded: Embedded,
+  assigned: ReadonlyMap<string, readonly string[]>,
+): string {
   const { from, to } = embedded.span;
   const textOf = (start: number, end: number): string => source.toString(source.text({ from: start, to: end }));
   switch (embedded.kind) {
@@ -125,8 +152,7 @@ function rewriteEmbedded(body: RoutineBody, source: Source, embedded: Embedded):
     case 'query':
       return body.statement(textOf(from, to), (raise) => SELECT + raise, embedded.cursor);
     case 'dynamic':
-      body.differs = body.usesDynamicSql = body.changesEnvironment = true;
-      return `cow.checked_sql(${body.expression(textOf(from, to))})`;
+      return body.dynamic(textOf(from, to), assigned.get(textOf(from, to).toLowerCase()) ?? [textOf(from, to)]);
     case 'statement': {
       const { into = { from: to, to } } = embedded;
       const original = `${textOf(from, into.from)} ${textOf(into.to, to)}`.trim();

@@ -3,7 +3,8 @@
 import type { Span, Tokens } from './tokens.js';
 
 export type Embedded =
-  | { readonly kind: 'expression' | 'perform' | 'dynamic' | 'type'; readonly span: Span }
+  | { readonly kind: 'perform' | 'dynamic' | 'type'; readonly span: Span }
+  | { readonly kind: 'expression'; readonly span: Span; readonly variable?: string }
   | { readonly kind: 'query'; readonly span: Span; readonly cursor: string | undefined }
   | { readonly kind: 'statement'; readonly span: Span; readonly into: Span | undefined };
 
@@ -70,7 +71,7 @@ function* declaration(tokens: Tokens, span: Span): Generator<Embedded> {
   const name = { from, to: tokens.find(type, 'collate', 'not') };
   // An alias, %TYPE and %ROWTYPE name no type.
   if (tokens.find(name, 'for', '%') === name.to) yield { kind: 'type', span: name };
-  yield* expressions(tokens, { from: type.to + 1, to: span.to });
+  yield* value(tokens, span, type.to);
 }
 
 function* forLoop(tokens: Tokens, header: Span): Generator<Embedded> {
@@ -119,7 +120,12 @@ function* assignment(tokens: Tokens, span: Span): Generator<Embedded> {
   const target = { from: span.from, to: sign };
   // A target with subscripts reads as an expression too.
   if (tokens.find(target, '[') < sign) yield* expressions(tokens, target);
-  yield* expressions(tokens, { from: sign + 1, to: span.to });
+  yield* value(tokens, span, sign);
+}
+
+/** What follows the sign of an assignment or a declaration. */
+function* value(tokens: Tokens, { from, to }: Span, sign: number): Generator<Embedded> {
+  if (sign + 1 < to) yield { kind: 'expression', span: { from: sign + 1, to }, variable: tokens.word(from) };
 }
 
 /** How far FETCH or MOVE goes. With no parenthesis it calls nothing, and may be a keyword. */

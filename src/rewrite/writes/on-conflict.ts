@@ -4,7 +4,7 @@
 
 import type { InsertStmt, OnConflictClause } from 'libpg-query';
 import type { OverlaidTable, UniqueIndex } from '../../contract/catalog.js';
-import { INSERTS, overlay, PROPOSAL, ROW, UPDATES } from '../../contract/names.js';
+import { hidden, INSERTS, overlay, PROPOSAL, ROW, UPDATES } from '../../contract/names.js';
 import { invalid, unsupported } from '../../contract/refusal.js';
 import { identifier, literal } from '../../quote.js';
 import { callsVolatile } from '../expressions/function-call.js';
@@ -13,7 +13,7 @@ import { usageOf } from '../scope/column-reference.js';
 import type { Context } from '../scope/context.js';
 import type { Range, Scope } from '../scope/range.js';
 import { reportCommand } from '../scope/with.js';
-import { each, findAll } from '../syntax/nodes.js';
+import { each } from '../syntax/nodes.js';
 import { type Fragment, list, sql } from '../syntax/splice.js';
 import { lost, type Span } from '../syntax/tokens.js';
 import { assignedNames, assignmentsOf, movedValue, plainAssignment, refusePartial } from './assignments.js';
@@ -44,7 +44,7 @@ export function rewriteOnConflict(context: Context, statement: InsertStmt, targe
   const outcome = context.freshName('outcome');
   const cte = sql`${proposals} AS (${ownWith} INSERT INTO ${overlay(relation, 'proposals')} AS ${proposal} ${values} RETURNING ${proposal})`;
 
-  const arbiters = arbitersOf(context, relation, clause, { from: on + 2, to: action });
+  const arbiters = arbitersOf(context, target, relation, clause, { from: on + 2, to: action });
   // The subquery is evaluated once, so rows with a later version were written by this statement.
   const updatingSince = clauses.set ? '(SELECT pg_catalog.clock_timestamp())' : 'NULL';
   const setList = [`${ROW} = ${outcome}.${ROW}`, `${INSERTS} = ${outcome}.${INSERTS}`];
@@ -101,7 +101,13 @@ function doUpdate(
 }
 
 /** An expression for the ids of the indexes whose conflicts the statement handles. */
-function arbitersOf(context: Context, relation: OverlaidTable, clause: OnConflictClause, inference: Span): string {
+function arbitersOf(
+  context: Context,
+  target: Range,
+  relation: OverlaidTable,
+  clause: OnConflictClause,
+  inference: Span,
+): string {
   const { infer, action } = clause;
   const elements = each(infer?.indexElems, 'IndexElem');
   const columns = new Set(elements.map(({ name }) => name));
@@ -119,13 +125,38 @@ function arbitersOf(context: Context, relation: OverlaidTable, clause: OnConflic
 
   if (infer && indexes.length === 0) {
     // Matching expressions and predicates, and saying why nothing matches, is left to the planner.
-    if (findAll(infer, 'ParamRef').length > 0) unsupported('use a parameter in a conflict target', 'Write the value.');
-    const target = context.source.toString(context.source.text(inference));
-    return `(SELECT cow.arbiters(${relation.oid}, ${literal(target)}))`;
+    return plannedArbiters(context, target, relation, inference);
   }
   if (action === 'ONCONFLICT_UPDATE' && indexes.some(({ exclusion }) => exclusion)) {
     invalid('42809', 'ON CONFLICT DO UPDATE not supported with exclusion constraints');
   }
   // With no target, a partition's own indexes count as well.
   return `${literal(`{${infer ? indexes.map(({ id }) => id).join(',') : ''}}`)}::oid[]`;
+}
+
+/** The planner is given the conflict target as text, with each parameter's value written in. */
+function plannedArbiters({ tokens, source }: Context, target: Range, relation: OverlaidTable, inference: Span): string {
+  const textOf = (from: number, to: number): string => source.toString(source.text({ from, to }));
+  const isParameter = (index: number): boolean => /^\$\d+$/.test(tokens.word(index));
+  const parts: string[] = [];
+  let from = inference.from;
+  for (let index = from; index < inference.to; index++) {
+    if (!isParameter(index)) continue;
+    const value = tokens.word(index);
+    const type = `pg_catalog.format_type(pg_catalog.pg_typeof(${value}), -1)`;
+    parts.push(literal(textOf(from, index)), `pg_catalog.format(' (%L::%s) ', ${value}, ${type})`);
+    from = index + 1;
+  }
+  const call = `cow.arbiters(${relation.oid}, ${[...parts, literal(textOf(from, inference.to))].join(' || ')})`;
+  if (parts.length === 0) return `(SELECT ${call})`;
+
+  // This is never evaluated, but gives the parameters the types that they have in the target.
+  const elements = tokens.split(tokens.inside(inference.from)).flatMap((element) => {
+    const opener = tokens.find(element, '(');
+    return opener < element.to ? textOf(element.from, tokens.after(opener)) : [];
+  });
+  const predicate = textOf(tokens.after(inference.from) + 1, inference.to);
+  const tests = ['true', ...elements.map((element) => `${element} IS NULL`), ...(predicate ? [`(${predicate})`] : [])];
+  const blank = `(SELECT (NULL::${overlay(relation, 'proposals')}).*) AS ${identifier(target.alias)}`;
+  return `(SELECT ${call} FROM (SELECT FROM ${blank} WHERE ${tests.join(' OR ')}) AS ${hidden('typed')})`;
 }
