@@ -4,7 +4,7 @@ import { fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { connect, toolsFor } from './tools.mjs';
 
-const redmine = toolsFor(connect(process.env.APP_URL, process.env.REDMINE_KEY), process.argv[2]);
+const redmine = toolsFor(connect(process.env.APP_URL), process.argv[2]);
 
 const id = { type: 'integer' };
 const text = { type: 'string' };
@@ -16,7 +16,7 @@ const issue = {
   status_id: numbered('1 New, 2 In Progress, 3 Resolved, 4 Feedback, 5 Closed, 6 Rejected'),
   priority_id: numbered('1 Low, 2 Normal, 3 High, 4 Urgent, 5 Immediate'),
   fixed_version_id: numbered('1 Sprint 11, 2 Sprint 12, 3 Sprint 13'),
-  assigned_to_id: { type: 'string', description: "A user's id, or empty for nobody" },
+  assigned_to_id: { anyOf: [id, { const: '' }], description: "A user's id, or empty for nobody" },
   parent_issue_id: id,
   due_date: date,
 };

@@ -68,7 +68,7 @@ function describe({ keyword, instancePath, params, message }: ErrorObject): stri
 
 /** How agent frameworks begin the result of a tool that threw. */
 const ERROR_TEXT =
-  /^\W{0,3}(error(?:$|]| -| \d| (?:while|occurred|executing|calling|running|invoking))|[\w.]*(?:error|exception):|an error occurred|traceback \(|mcp error|tool (?:call |execution )?(?:error|failed)|failed to )/i;
+  /^\W{0,3}(error(?:$|]| -| \d| (?:while|occurred|executing|calling|running|invoking))|[\w.]*(?:error|exception):|an error occurred|traceback \(|(?:mcp|(?:input )?validation) error|tool (?:call |execution )?(?:error|failed)|failed to )/i;
 
 /** OpenAI's APIs have no flag for a result that is an error. */
 export function readsAsError(result: string): boolean {

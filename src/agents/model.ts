@@ -19,6 +19,7 @@ export const PROVIDERS = {
 } as const;
 
 export type Provider = keyof typeof PROVIDERS;
+export const PROVIDER_NAMES = Object.keys(PROVIDERS) as Provider[];
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 export const isHttpUrl = (text: string): boolean => /^https?:\/\//i.test(text) && URL.canParse(text);

@@ -1,5 +1,5 @@
 import { Secrets } from '../scoring/privacy/secrets.js';
-import { baseUrlOf, type Environment, isHttpUrl, PROVIDERS, type Provider } from './model.js';
+import { baseUrlOf, type Environment, isHttpUrl, PROVIDER_NAMES, PROVIDERS, type Provider } from './model.js';
 import { type ApplyLabel, CallOperations } from './operations.js';
 import { Conversation } from './relay/conversation.js';
 import { type Relay, startRelay, withLoopback } from './relay/relay.js';
@@ -54,9 +54,9 @@ export class Observer {
   }
 
   /** The variables that lead an agent with this environment to relays. */
-  async redirect(env: Environment): Promise<Record<string, string>> {
+  async redirect(env: Environment, except: readonly Provider[] = []): Promise<Record<string, string>> {
     const variables: Record<string, string> = {};
-    for (const provider of ['openai', 'anthropic'] as const) {
+    for (const provider of PROVIDER_NAMES.filter((name) => !except.includes(name))) {
       for (const name of PROVIDERS[provider].urlVariables) {
         const baseUrl = env[name] || baseUrlOf(provider, env);
         // What is no URL is left for the agent to complain of.

@@ -41,10 +41,14 @@ export function operationHeading(hasUtilities: boolean): Html {
     ${hasUtilities && html`<span class="number">Struct</span><span class="number">Content</span>`}</li>`;
 }
 
-/** The operations that a page has room for, in order, and a list item that tells of the rest. */
+/**
+ * The operations that a page has room for, in order, and a list item that tells of the rest. Those whose numbers are in
+ * `introduced` stand below what their labels say.
+ */
 export function operationEntries(
   { operations, writes }: Recording,
   score?: Score,
+  introduced: ReadonlySet<number> = new Set(),
 ): { entries: { number: number; content: Html }[]; leftOut: Html | false } {
   const scores = new Map(score?.operations.map((operation) => [operation.number, operation]));
   const findings = groupBy(score?.findings ?? [], ({ operation }) => operation);
@@ -61,7 +65,7 @@ export function operationEntries(
     const kinds = new Set(findings.get(number)?.map(({ kind }) => kind));
     if (!score && operation.statements.some(({ error }) => error)) kinds.add('failed-statement');
     const step = html`<span class="muted">${number}</span>
-      <span>${title(operation, rows)} ${badges(kinds, scores.get(number))} ${size(operation, rows)}</span>
+      <span>${title(introduced.has(number) ? { ...operation, label: null } : operation, rows)} ${badges(kinds, scores.get(number))} ${size(operation, rows)}</span>
       ${utilities(scores.get(number))}`;
     // A browser opens the entry for a link that leads into it.
     const id = `operation-${number}`;

@@ -1,9 +1,11 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { requireKeys } from '../../src/eval/run/agent.js';
 import { rescoreRun } from '../../src/eval/run/rescore.js';
 import { runSuite } from '../../src/eval/run/run.js';
 import { loadSuite } from '../../src/eval/suite/suite.js';
@@ -23,13 +25,13 @@ beforeAll(async () => {
 });
 afterAll(() => app.stop());
 
-async function evaluate(entries) {
+async function evaluate(entries, others = {}) {
   if (!truth) {
     const { run, path } = app.suite({});
     await run('record', 'suite.yaml');
     truth = fs.readFileSync(path('truths/close.json'), 'utf8');
   }
-  const { path } = app.suite({ probe: undefined, ...entries }, { 'truths/close.json': truth });
+  const { path } = app.suite({ probe: undefined, ...entries }, { 'truths/close.json': truth, ...others });
   await app.query('SELECT 1');
   const options = { directory: path('run'), signal: new AbortController().signal, onTrial() {} };
   const results = await runSuite(app.sidecar.db, await loadSuite(path('suite.yaml')), options);
@@ -127,7 +129,7 @@ test('the built-in agent runs calls one at a time, and its mistakes, tools and c
   expect(results.agents[0].tools[0]).toEqual({ tool: 'issues_delete', calls: 2, errors: 0, utility: -0.25 });
   expect(read('a', 'answer.txt')).toBe('Closed it.\n');
   expect(read('a', 'report.html')).toMatch(
-    /Timeline.*Trying\..*close_issue \{&#34;id&#34;:1\}.*\+1\.00.*UPDATE issues.*Updated issues \(id = 1\): state.*Closed it\./s,
+    /Timeline.*Trying\..*close_issue<\/strong> <code>\{&#34;id&#34;:1\}.*\+1\.00.*UPDATE issues.*Updated issues \(id = 1\): state.*Closed it\./s,
   );
   expect(read('a', 'report.html')).not.toContain('<b>');
   expect(leaks).toEqual([]);
@@ -179,6 +181,35 @@ test('the built-in agent speaks Messages and HTTP, and tells its own failures fr
     dying: ended('broken', 'failed in a call of die'),
   });
   expect(leaks).toEqual([]);
+});
+
+test('a base URL that only .env has is left to the agent', async () => {
+  const command = 'echo "$OPENAI_BASE_URL,$OPENAI_API_BASE,$ANTHROPIC_BASE_URL"';
+  const { url, env } = await startModel([{}]);
+  const unset = { OPENAI_BASE_URL: '', OPENAI_API_BASE: '' };
+  const { read } = await evaluate(
+    { agents: { left: { command, env: { ...env, ...unset } }, told: { command, env } } },
+    { '.env': `# ANTHROPIC_BASE_URL=${url}\r\nexport OPENAI_BASE_URL = ${url}/v1\r\n` },
+  );
+  expect(read('left', 'answer.txt')).toMatch(/^,,http/);
+  expect(read('left', 'output.txt')).toContain('OPENAI_BASE_URL is left to .env');
+  expect(read('told', 'answer.txt')).toMatch(/^http.*,http.*,http/);
+});
+
+test('nothing that an MCP server started outlives the trial, and its stray output does no harm', async () => {
+  const held = [];
+  const { url } = await serve((request) => held.push(once(request.socket, 'close')));
+  const command = `echo starting; echo '{"level":30}'; curl -s ${url} & ${stdio.issues.command}; wait`;
+  const model = { name: 'mock', baseUrl: `${(await startModel([{ calls: [close] }, {}])).url}/v1` };
+  const { trials } = await evaluate({ agents: { a: { model, mcp: { issues: { command } } } } });
+  expect(trials.a.outcome).toBe('passed');
+  expect(await Promise.all(held)).toHaveLength(1);
+});
+
+test('a missing key is told before a run', async () => {
+  const { path } = app.suite({ agents: { a: { model: { name: 'm', keyVariable: 'NO_SUCH_KEY' } } } });
+  const { agents } = await loadSuite(path('suite.yaml'));
+  expect(() => requireKeys(agents)).toThrow('NO_SUCH_KEY is not set');
 });
 
 test('the built-in agent runs out of time like any other', async () => {

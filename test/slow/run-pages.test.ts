@@ -65,7 +65,7 @@ test('a run fits the screen, and leads from a failure mode to the call and its S
   );
   await expectLegible(page, 'trial');
 
-  const statement = page.locator('.timeline').getByText('DELETE FROM issues');
+  const statement = page.locator('.timeline').locator('pre', { hasText: 'DELETE FROM issues' });
   expect(await statement.isVisible()).toBe(false);
   await page.getByRole('link', { name: 'operation 2' }).first().click();
   await statement.waitFor();

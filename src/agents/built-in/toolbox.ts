@@ -7,22 +7,21 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { CowproxyError } from '../../errors.js';
 import { listSome } from '../../scoring/wording.js';
 import { isObject, textOf } from '../json.js';
-import { fillVariables, requireHttpUrl } from '../model.js';
+import { type Environment, fillVariables, requireHttpUrl } from '../model.js';
 import type { OfferedTool } from '../transcript.js';
 import type { BuiltInAgent, McpServerSettings } from './settings.js';
 
 const GRACE_MILLISECONDS = 2000;
 
 export interface Surroundings {
-  readonly directory: string;
-  /** All of it: nothing is inherited. */
-  readonly env: Readonly<Record<string, string>>;
-  /** The descriptor for what servers print. */
+  readonly env: Environment;
+  /** The descriptor of the trial's output. */
   readonly log: number;
+  /** The way to a server that is a command. `env` is added to the agent's. */
+  transportTo(command: string, env: Readonly<Record<string, string>>): Transport;
   /** When the trial's time is up, as `Date.now` has it. */
   readonly deadline: number;
   readonly signal: AbortSignal;
@@ -131,17 +130,8 @@ export class Toolbox {
   }
 
   private transportTo(server: McpServerSettings): Transport {
-    const { directory, env, log } = this.surroundings;
-    if ('command' in server) {
-      const args = ['-c', server.command];
-      return new StdioClientTransport({
-        command: '/bin/sh',
-        args,
-        cwd: directory,
-        env: { ...env, ...server.env },
-        stderr: log,
-      });
-    }
+    if ('command' in server) return this.surroundings.transportTo(server.command, server.env);
+    const { env } = this.surroundings;
     const owner = `the MCP server "${server.name}"`;
     const url = requireHttpUrl(fillVariables(server.url, env, owner), owner);
     const headers = Object.fromEntries(

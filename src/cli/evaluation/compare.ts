@@ -60,9 +60,10 @@ function comparisonText({ agents, warnings }: RunComparison, page: string): stri
     workflowChangeTable(agent, String),
     modeChangeTable(agent, String),
     usageChangeTable(agent),
+    agentChangeTable(agent),
   ]);
   return layOut(
-    [...tables.filter(({ rows }) => rows.length > 0), agentChangeTable(agents)],
+    tables.filter(({ rows }) => rows.length > 0),
     [...warnings, `Chart: ${page}`],
   );
 }

@@ -97,15 +97,14 @@ function warningsOf(trials: readonly ScoredTrial[]): string[] {
 }
 
 function usageWarnings(trials: readonly ScoredTrial[], { agents }: Suite): string[] {
-  return agents.flatMap(({ name, prices = {} }) => {
-    const usages = trials.flatMap(({ agent, usage }) => (agent === name && usage ? [usage] : []));
-    const unpriced = Object.keys(prices).length > 0 ? usages.flatMap((usage) => unpricedModels(usage, prices)) : [];
-    const estimates = `The model of agent "${name}" did not always count its tokens, so figures with ~ are estimates. A streamed chat completion counts them only with stream_options.include_usage.`;
-    return [
-      ...[...new Set(unpriced)].map(
-        (model) => `Agent "${name}" has no cost, since "prices" lacks the model "${model}".`,
-      ),
-      ...(usages.some(({ estimated }) => estimated) ? [estimates] : []),
-    ];
+  const unpriced = agents.flatMap(({ name, prices = {} }) => {
+    if (Object.keys(prices).length === 0) return [];
+    const models = trials.flatMap(({ agent, usage }) => (agent === name && usage ? unpricedModels(usage, prices) : []));
+    return [...new Set(models)].map(
+      (model) => `Agent "${name}" has no cost, since "prices" lacks the model "${model}".`,
+    );
   });
+  const estimates =
+    'Figures with ~ are estimates, since a model did not count its tokens. A streamed chat completion counts them only with stream_options.include_usage.';
+  return trials.some(({ usage }) => usage?.estimated) ? [...unpriced, estimates] : unpriced;
 }

@@ -1,7 +1,10 @@
 // Runs an agent of either form, and tells how it ended.
 
 import { writeSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { BuiltInAgent } from '../../agents/built-in/settings.js';
+import { keyOf, PROVIDER_NAMES, PROVIDERS, type Provider } from '../../agents/model.js';
 import type { Observer } from '../../agents/observer.js';
 import { inheritedVariables, type Variables } from '../../launch/variables.js';
 import type { Attempt } from '../results/run-directory.js';
@@ -14,6 +17,11 @@ import type { Exit, ShellOptions } from './shell.js';
 const BROKEN_STATUSES = [75, 126, 127];
 
 export type Ending = Pick<Attempt, 'ending' | 'problem'>;
+
+/** So that a missing key stops a run before anything has been started or paid for. */
+export function requireKeys(agents: readonly Agent[]): void {
+  for (const agent of agents) if ('builtIn' in agent) keyOf(agent.builtIn.model, { ...process.env, ...agent.env });
+}
 
 export async function runAgent(
   agent: Agent,
@@ -44,10 +52,27 @@ async function runCommand(
   observer: Observer,
   { answer, log }: AgentOutput,
 ): Promise<Exit> {
-  const env = { ...shell.env, ...(relay && (await observer.redirect(environmentOf(shell)))) };
+  const own = environmentOf(shell);
+  const env = { ...shell.env, ...(relay && (await observer.redirect(own, await leftToDotenv(shell, own, log)))) };
   return runLabelling(command, { ...shell, env, output: [answer, log] }, (label) =>
     observer.operations.beginOwn(label),
   );
+}
+
+/**
+ * The providers whose base URL only a .env file has. Its loaders leave a variable that is set already, so a relay would
+ * take the agent's requests from that server to the vendor.
+ */
+async function leftToDotenv({ directory }: ShellOptions, env: Variables, log: number): Promise<Provider[]> {
+  const dotenv = await readFile(join(directory, '.env'), 'utf8').catch(() => '');
+  return PROVIDER_NAMES.filter((provider) => {
+    const name = PROVIDERS[provider].urlVariables.find(
+      (each) => !env[each] && new RegExp(`^\\s*(export\\s+)?${each}\\s*=`, 'm').test(dotenv),
+    );
+    if (name)
+      writeSync(log, `cowproxy: ${name} is left to .env, so its requests are not seen. Put it in the agent's env.\n`);
+    return name !== undefined;
+  });
 }
 
 async function runModel(
@@ -57,10 +82,14 @@ async function runModel(
   { answer, log }: AgentOutput,
 ): Promise<Exit> {
   const { runBuiltIn } = await import('../../agents/built-in/loop.js');
+  const { McpProcess } = await import('./mcp-process.js');
   const { directory, input, timeout } = shell;
   const timeUp = AbortSignal.timeout(Math.ceil(timeout * 1000));
   const signal = AbortSignal.any([shell.signal, timeUp]);
-  const surroundings = { directory, env: environmentOf(shell), log, deadline: Date.now() + timeout * 1000, signal };
+  const env = environmentOf(shell);
+  const transportTo = (command: string, more: Variables) =>
+    new McpProcess({ command, directory, env: { ...env, ...more }, log });
+  const surroundings = { env, log, transportTo, deadline: Date.now() + timeout * 1000, signal };
   try {
     const conclusion = await runBuiltIn(agent, input, observer, surroundings);
     signal.throwIfAborted();

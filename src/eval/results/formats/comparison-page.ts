@@ -46,11 +46,9 @@ export function comparisonPage(
     <p class="muted">From <a href="${links.before}/index.html">${before}</a> to <a href="${links.after}/index.html">${after}</a>.
       ${INTERVAL_NOTE} An agent's differences are paired by workflow.</p>
     ${notices(warnings)}
-    <h2>Agents</h2>
-    ${figuresTable(agentChangeTable(agents))}
     ${agents.map(
       (changes) => html`<h2>${changes.agent}</h2>${chart(changes)}
-        ${[modeChangeTable(changes, cell), usageChangeTable(changes), workflowChangeTable(changes, cell)].map(figuresTable)}`,
+        ${[agentChangeTable(changes), modeChangeTable(changes, cell), usageChangeTable(changes), workflowChangeTable(changes, cell)].map(figuresTable)}`,
     )}`;
   return page({ title: `${before} and ${after} compared`, body, styles: STYLES, ...frame });
 }

@@ -102,12 +102,10 @@ const changeCells = (change: WorkflowChange): string[] => [
   difference(change),
 ];
 
-export function agentChangeTable(agents: readonly AgentComparison[]): FigureTable {
+export function agentChangeTable(changes: AgentComparison): FigureTable {
   return {
-    head: ['agent', 'metric', 'before', 'after', 'difference'],
-    rows: agents.flatMap((changes) =>
-      METRICS.map((metric) => [changes.agent, metric, ...changeCells(changes[metric])]),
-    ),
+    head: [changes.agent, 'before', 'after', 'difference'],
+    rows: METRICS.map((metric) => [metric, ...changeCells(changes[metric])]),
   };
 }
 

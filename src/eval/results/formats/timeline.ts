@@ -1,6 +1,6 @@
 // One trial from start to end: what the model said, each call, its SQL, the rows that it changed, and its utility.
 
-import { type Call, describeCall, type Reply, type Transcript } from '../../../agents/transcript.js';
+import { type Call, type Reply, repliesOf, type Transcript } from '../../../agents/transcript.js';
 import { groupBy } from '../../../collections.js';
 import type { Recording, Write } from '../../../recording/types.js';
 import { type Content, type Html, html } from '../../../report/html.js';
@@ -29,8 +29,12 @@ export const TIMELINE_STYLES = `
   @media (max-width: 40rem) { .timeline .call, .timeline .writes { margin-left: 0 } }`;
 
 export function timeline({ tools, messages }: Transcript, scored?: { score: Score; recording: Recording }): Html {
+  const calls = repliesOf({ messages: messages.slice(0, MAX_MESSAGES) }).flatMap((reply) => reply.calls);
+  const introduced = calls.flatMap(({ name, operations }) =>
+    operations.filter((number) => scored?.recording.operations[number - 1]?.label?.startsWith(name)),
+  );
   const { entries, leftOut } = scored
-    ? operationEntries(scored.recording, scored.score)
+    ? operationEntries(scored.recording, scored.score, new Set(introduced))
     : { entries: [], leftOut: false as const };
   const writes = groupBy(scored?.recording.writes ?? [], ({ operation }) => operation + 1);
   const waiting = [...entries];
@@ -41,11 +45,7 @@ export function timeline({ tools, messages }: Transcript, scored?: { score: Scor
       .splice(0, later < 0 ? waiting.length : later)
       .map(({ number, content }) => html`<li>${content}${rows(writes.get(number) ?? [])}</li>`);
   };
-  const firstOfCalls = Math.min(
-    ...messages.flatMap((message) =>
-      'calls' in message ? message.calls.flatMap(({ operations }) => operations.slice(0, 1)) : [],
-    ),
-  );
+  const firstOfCalls = Math.min(...calls.flatMap(({ operations }) => operations.slice(0, 1)));
   const items: Content[] = Number.isFinite(firstOfCalls) ? operationsTo(firstOfCalls - 1) : [];
   for (const message of messages.slice(0, MAX_MESSAGES)) {
     if (message.role !== 'assistant') {
@@ -90,7 +90,7 @@ function turn(reply: Reply): Html {
 function callItem(call: Call): Html {
   const { fault, result } = call;
   const kind = fault?.kind ?? (result?.isError && 'tool-error');
-  return html`<li><div class="call"><code>${shorten(describeCall(call), MAX_TEXT_LENGTH)}</code> ${kind && findingBadge(kind)}
+  return html`<li><div class="call"><strong>${shorten(call.name, OPEN_LENGTH)}</strong> <code>${shorten(call.arguments, MAX_TEXT_LENGTH)}</code> ${kind && findingBadge(kind)}
     ${result && html`<small class="muted">${result.seconds.toFixed(1)} s</small>${said(`→ ${result.text}`, result.isError ? 'bad' : 'plain')}`}</div></li>`;
 }
 
