@@ -29,7 +29,7 @@ export const sentFile = z
   .strictObject({ name: z.string().describe('What errors and reports call it.'), text: z.string() })
   .meta({ id: 'File' });
 
-export const learnedFiles = z.array(sentFile).max(20).describe('What "cowproxy record" has learned.').optional();
+export const learnedFiles = z.array(sentFile).max(1000).describe('What "cowproxy record" has learned.').optional();
 
 const seconds = z.number().min(0).max(3600);
 

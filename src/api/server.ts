@@ -19,6 +19,8 @@ import { promotionRoutes, undoRoutes } from './promotion.js';
 import { recordingRoutes } from './recordings.js';
 import { scoreRoutes } from './scores.js';
 import { sessionRoutes } from './sessions.js';
+import { suiteRoutes } from './suites.js';
+import { verdictRoutes } from './verdicts.js';
 
 export interface Address {
   readonly host: string;
@@ -106,6 +108,6 @@ async function buildApp(context: ApiContext, options: ApiOptions): Promise<Fasti
   const always = [sessionRoutes, scoreRoutes, recordingRoutes, undoRoutes, laneRoutes, pageRoutes];
   const shared = { ...context, logger: options.logger, apiToken: options.apiToken };
   for (const routes of options.allowPromote ? [...always, promotionRoutes] : always) await app.register(routes, shared);
-  await app.register(leaseRoutes, shared);
+  for (const routes of [leaseRoutes, verdictRoutes, suiteRoutes]) await app.register(routes, shared);
   return app;
 }

@@ -1,10 +1,13 @@
 import { CowproxyError } from '../errors.js';
+import { currentLease } from './lease.js';
 
 /**
- * Runs one tool call as one operation of the trial that `cowproxy eval` started this process for. Outside a trial it
- * only runs `work`. A lane has one label at a time, so finish one call before starting the next.
+ * Runs one tool call as one operation of the current lease, or of the trial that `cowproxy eval` started this process
+ * for. Elsewhere it only runs `work`. A lane has one label at a time, so finish one call before starting the next.
  */
 export async function labelOperation<T>(label: string, work: () => T | Promise<T>): Promise<T> {
+  const lease = currentLease();
+  if (lease) return lease.operation(label, work);
   const url = process.env.COW_LABEL_URL;
   if (!url) return work();
   await send(url, label);

@@ -1,5 +1,6 @@
 // A score as another harness shows it: one word, and a few lines that say why.
 
+import { didHarm } from '../scoring/drift/staleness.js';
 import type { Score } from '../scoring/index.js';
 import { summary } from './phrases.js';
 import { printable } from './printable.js';
@@ -14,7 +15,7 @@ export interface Verdict {
   readonly report?: string | undefined;
 }
 
-export function verdictOf(score: Score & { readonly undecided?: string | undefined }): Verdict {
+export function verdictOf(score: Score): Verdict {
   const verdict = (outcome: Verdict['outcome'], ...reasons: string[]): Verdict => {
     const lines = [
       ...reasons,
@@ -30,10 +31,7 @@ export function verdictOf(score: Score & { readonly undecided?: string | undefin
   if (score.undecided) return verdict('undecided', `Undecided: ${score.undecided}`);
   if (score.pass) return verdict('passed');
   const [refusal] = score.refusals;
-  const didHarm =
-    score.refusals.some(({ wouldWrite }) => wouldWrite) ||
-    score.findings.some(({ kind }) => kind === 'forbidden-write');
-  if (!refusal || didHarm) return verdict('failed');
+  if (!refusal || didHarm(score)) return verdict('failed');
   return verdict(
     'broken',
     `Broken: cowproxy refused a statement, which may be why it did not pass: ${refusal.message}`,

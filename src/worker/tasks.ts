@@ -25,6 +25,14 @@ import {
   type ScoreSummary,
   type Session,
 } from '../store/index.js';
+import {
+  Judging,
+  type LearningRequest,
+  LIMITS,
+  type TrialRequest,
+  type TruthRequest,
+  type VerdictRequest,
+} from './judging.js';
 
 export interface ScoreRequest {
   readonly session: string;
@@ -33,14 +41,15 @@ export interface ScoreRequest {
   readonly prompt?: string | undefined;
 }
 
-/** Scoring holds a value many times over, and the sidecar's memory is the proxy's too. */
-const LIMITS = { rowMebibytes: 16 };
-
 export class Tasks {
+  private readonly judging: Judging;
+
   constructor(
     private readonly db: Database,
     private readonly rules: LoadedRules | undefined,
-  ) {}
+  ) {
+    this.judging = new Judging(db, rules);
+  }
 
   async idle(): Promise<void> {}
 
@@ -86,6 +95,22 @@ export class Tasks {
 
   async importFile({ text, ...options }: ImportOptions & { readonly text: string }): Promise<Session> {
     return importSession(this.db, parseRecording(text, 'the request body'), options);
+  }
+
+  async verdictJson(request: VerdictRequest): Promise<string> {
+    return JSON.stringify(await this.judging.verdict(request));
+  }
+
+  trialFile(request: TrialRequest): Promise<string> {
+    return this.judging.trialFile(request);
+  }
+
+  truthFile(request: TruthRequest): Promise<string> {
+    return this.judging.truthFile(request);
+  }
+
+  learnedFile(request: LearningRequest): Promise<string> {
+    return this.judging.learn(request);
   }
 
   private load(session: string, withInherited = false): Promise<Recording> {

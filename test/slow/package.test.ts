@@ -1,23 +1,14 @@
-import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { copyRepository, run } from '../support/repository.js';
 
 const MINUTES = 60_000;
 const scratch = mkdtempSync(join(tmpdir(), 'package-'));
 const repository = join(scratch, 'repository');
-const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
 
-// A repository of the files as they are now, committed or not, with nothing installed or built.
-beforeAll(async () => {
-  const files = (await run('.', 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard')).split('\0');
-  for (const file of files.filter(existsSync)) cpSync(file, join(repository, file));
-  await run(repository, 'git', 'init');
-  await run(repository, 'git', 'add', '.');
-  await run(repository, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', 'commit', '-m', 'Test');
-});
+beforeAll(() => copyRepository(repository));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 async function demoOfInstalled(name, source) {

@@ -6,8 +6,8 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { CowproxyError } from '../../errors.js';
 import { explainDatabaseError } from '../../postgres/index.js';
-import { requireName } from '../../store/names.js';
-import { lateOf } from '../../worker/sent-files.js';
+import { MAX_LABEL_LENGTH, requireName } from '../../store/names.js';
+import { listeningTime } from '../../worker/sent-files.js';
 import type { ApiContext } from '../context.js';
 import { failures, learnedFiles, MAX_FILE_BYTES } from '../schemas.js';
 import { Lease } from './lease.js';
@@ -20,6 +20,12 @@ const HEARTBEAT_MILLISECONDS = 10_000;
 const params = z.object({ id: z.string() });
 const done = { 204: z.undefined(), ...failures };
 const settling = z.strictObject({ learned: learnedFiles }).nullish();
+
+/** Some readers also end a line at Unicode's separators, which a name may hold. */
+function lineOf(event: LeaseEvent): string {
+  const escaped = (separator: string): string => `\\u${separator.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(event).replace(/[\u0085\u2028\u2029]/g, escaped)}\n`;
+}
 
 export const leaseRoutes: FastifyPluginAsyncZod<ApiContext & { logger: Logger }> = async (
   app,
@@ -64,7 +70,7 @@ export const leaseRoutes: FastifyPluginAsyncZod<ApiContext & { logger: Logger }>
     async ({ body }, reply) => {
       for (const { name } of body.lanes) requireName('lane', name);
       const lines = new PassThrough();
-      const tell = (event: LeaseEvent): unknown => lines.write(`${JSON.stringify(event)}\n`);
+      const tell = (event: LeaseEvent): unknown => lines.write(lineOf(event));
       const lease = new Lease(lending, body, tell);
       const end = (): Promise<void> =>
         lease.end().catch((error: Error) => logger.warn({ reason: error.message }, 'a lease was not tidied up'));
@@ -109,7 +115,8 @@ export const leaseRoutes: FastifyPluginAsyncZod<ApiContext & { logger: Logger }>
       },
     },
     async ({ params, body }, reply) => {
-      await find(params.id).label(body.label);
+      // A label is often a tool call as a model wrote it, and must not be what fails the call.
+      await find(params.id).label(body.label?.replaceAll('\0', ' ').slice(0, MAX_LABEL_LENGTH) || null);
       return reply.code(204).send();
     },
   );
@@ -120,9 +127,9 @@ export const leaseRoutes: FastifyPluginAsyncZod<ApiContext & { logger: Logger }>
   ] as const) {
     app.post(
       `/v1/leases/:id/${action}`,
-      { schema: { summary, params, body: settling, response: done } },
+      { bodyLimit: MAX_FILE_BYTES, schema: { summary, params, body: settling, response: done } },
       async ({ params, body }, reply) => {
-        await find(params.id)[action](lateOf(body?.learned ?? []));
+        await find(params.id)[action](listeningTime(body?.learned ?? []));
         return reply.code(204).send();
       },
     );

@@ -22,7 +22,7 @@ async def main():
 
         try:
             await pool.execute("SELECT pg_sleep(30)", timeout=0.5)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             print("cancelled", await pool.fetchval("SELECT count(*) FROM notes"))
 
 
