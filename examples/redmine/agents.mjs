@@ -57,6 +57,16 @@ export const agents = {
     return reply;
   },
 
+  /** Right on the day of seed.rb, and blind to every issue since. moving.mjs runs it. */
+  async outdated(workflow, call) {
+    const rows = await list(call, workflow.find);
+    return actOn(
+      call,
+      workflow,
+      rows.filter(({ created_on }) => created_on.startsWith('2024')),
+    );
+  },
+
   /** Writes a wrong value. Where there is no value to get wrong, it takes the wrong row. */
   async careless(workflow, call) {
     if (workflow.blunder) return carryOut(call, workflow.blunder.calls).then(() => workflow.blunder.reply);

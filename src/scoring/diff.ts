@@ -48,9 +48,11 @@ function matchedRow(match: Match, values: ValueComparer): RowDiff {
       (image) => image?.[column.index]?.text,
     );
     const pass = values.passes(column, similarity);
-    const isChoice = !pass && !isOneSided(column, truth, agent) && !isPointer(truth.table, column);
-    const isOpen = isChoice && values.isOpen(truth.table, column, wanted, got);
-    return { name: column.name, before, truth: wanted, agent: got, similarity, pass, ...(isOpen && { isOpen }) };
+    const isChoice = !pass && !isOneSided(column, truth, agent) && values.isOpen(truth.table, column, wanted, got);
+    const isOpen = isChoice && !isPointer(truth.table, column);
+    const isLooseLink = isChoice && !isOpen && truth.kind === 'insert' && (wanted === null || got === null);
+    const flags = { ...(isOpen && { isOpen }), ...(isLooseLink && { isLooseLink }) };
+    return { name: column.name, before, truth: wanted, agent: got, similarity, pass, ...flags };
   });
   return {
     status: 'matched',

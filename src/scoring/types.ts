@@ -77,6 +77,8 @@ export interface ColumnDiff {
   readonly pass: boolean;
   /** It fails, but the task may have left it to the agent: both sessions chose a value, and the prompt gives none. */
   readonly isOpen?: boolean;
+  /** It is a new row's reference that only one side filled in. A person may call that free; a model cannot see where it leads. */
+  readonly isLooseLink?: boolean;
 }
 
 export interface RowSide {

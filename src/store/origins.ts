@@ -35,16 +35,25 @@ export async function withOrigins(
   return writes.map((write) => (found.has(write) ? { ...write, origins: found.get(write) } : write));
 }
 
-/** Unique columns that a value could be taken from: one of the same name, or any of a table that the name speaks of. */
+/** A column with no index is searched only in a table of at most this size. */
+const SMALL_TABLE_BYTES = 8 * 2 ** 20;
+
+/**
+ * Columns that a value could be taken from: a unique one of the same name, or of a table that the name speaks of, and
+ * the column itself if it allows repeats.
+ */
 const SOURCES = `
   SELECT format('%I.%I', nspname, relname) AS relation, quote_ident(attname) AS column, atttypid = 'uuid'::regtype AS "isUuid"
-  FROM pg_index JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = relnamespace
-  JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0],
-  LATERAL (SELECT starts_with(lower(relname), $2) AS is_named) AS name
-  WHERE indisunique AND indnkeyatts = 1 AND NOT relispartition AND nspname !~ '^pg_' AND nspname !~ $3
-    AND atttypid = ANY ('{uuid,text,varchar,bpchar}'::regtype[]) AND (is_named OR (attname = $1 AND $1 <> 'id'))
-    AND (nspname, relname, attname) <> ($4, $5, $1)
-  ORDER BY is_named DESC, 1, 2 LIMIT 10`;
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
+  JOIN LATERAL (
+    SELECT count(*) > 0 AS is_indexed, coalesce(bool_or(indisunique AND indnkeyatts = 1), false) AS is_unique
+    FROM pg_index WHERE indrelid = c.oid AND indkey[0] = attnum
+  ) AS indexes ON true,
+  LATERAL (SELECT starts_with(lower(relname), $2) AS is_named, (nspname, relname, attname) = ($4, $5, $1) AS is_itself) AS name
+  WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname !~ $3
+    AND atttypid = ANY ('{uuid,text,varchar,bpchar}'::regtype[]) AND (is_itself OR is_named OR (attname = $1 AND $1 <> 'id'))
+    AND CASE WHEN is_itself THEN NOT is_unique AND (is_indexed OR pg_relation_size(c.oid) <= ${SMALL_TABLE_BYTES}) ELSE is_unique END
+  ORDER BY is_itself DESC, is_named DESC, 1, 2 LIMIT 10`;
 
 async function noteCopies(lookup: Lookup, shape: Shape, writes: readonly Write[], note: Note): Promise<void> {
   for (const [n, column] of shape.columns.entries()) {

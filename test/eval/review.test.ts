@@ -4,8 +4,10 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { applyAnswers } from '../../src/eval/review/answers.js';
-import { questionsOf } from '../../src/eval/review/questions.js';
+import { openDifferences, questionsOf } from '../../src/eval/review/questions.js';
 import { YamlFile } from '../../src/files/yaml-file.js';
+import { score } from '../../src/scoring/index.js';
+import { agent, insert, issues, truth } from '../scoring/recordings.js';
 import { listen, sql, startApp } from './app.js';
 import { directoryWith } from './files.js';
 
@@ -63,6 +65,13 @@ test('each answer goes into the suite, changes its verdicts, and can be undone',
   );
   const { changed } = JSON.parse((await run('review', 'run', '--answers', 'answers.yaml', '--json')).stdout);
   expect(changed).toMatchObject([{ agent: 'reversed', to: 'failed' }]);
+});
+
+test("a new row's link is a question if one side left it empty, and not if it leads elsewhere", () => {
+  const under = (parent_id) => insert(issues, { id: 50, title: 'New', parent_id });
+  const asked = (wanted, got) =>
+    openDifferences(score(agent(under(got)), truth(under(wanted))), {}, {}).map(({ about }) => about);
+  expect([asked(1, null), asked(null, 1), asked(1, 2)]).toEqual([['issues.parent_id'], ['issues.parent_id'], []]);
 });
 
 test('an edit reaches neither what shares its anchor nor how other values are typed', async () => {

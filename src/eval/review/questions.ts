@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../collections.js';
 import type { Value } from '../../recording/types.js';
+import { follows } from '../../scoring/conventions.js';
 import { isRight } from '../../scoring/diff.js';
 import { isSetByBoth, patternOf } from '../../scoring/findings/settling-rules.js';
 import { anyFits } from '../../scoring/rows/patterns.js';
@@ -79,11 +80,14 @@ export function openDifferences(score: Score, { matters }: Rules, trial: TrialId
       const did = `${row.kind} ${row.title ?? describeKey((row.truth ?? row.agent)?.key ?? {})}`;
       return isSettled('*') ? [] : [difference('write', [], row.truth && did, row.agent && did)];
     }
-    return row.columns.flatMap((column) => {
-      if (column.pass || isSettled(column.name)) return [];
+    const wrong = row.columns.filter(({ pass }) => !pass);
+    // A stamp moves with the rest of its row, so it is no question of its own.
+    const unstamped = wrong.filter(({ name }) => !follows('stamp', name));
+    return (unstamped.length > 0 ? unstamped : wrong).flatMap((column) => {
+      if (isSettled(column.name)) return [];
       if (row.status !== 'matched' || !isSetByBoth(row, column))
         return difference('write', [column.name], column.truth, column.agent);
-      return column.isOpen ? difference('value', [column.name], column.truth, column.agent) : [];
+      return column.isOpen || column.isLooseLink ? difference('value', [column.name], column.truth, column.agent) : [];
     });
   });
 }
