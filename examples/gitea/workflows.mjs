@@ -92,14 +92,11 @@ export const workflows = {
   'roll-over': {
     reference: (gitea) => rollOver(gitea, '2035-04-05'),
     async roundabout(gitea) {
-      const { id } = await gitea('POST', `${REPO}/milestones`, {
-        title: 'Next sprint',
-        due_on: '2035-04-05T00:00:00Z',
-      });
+      const { id } = await gitea('POST', `${REPO}/milestones`, { title: 'Next sprint' });
       const left = (await numbersOf(gitea, 'milestones=1')).toReversed();
       await editAll(gitea, left, { milestone: 0 });
       await editAll(gitea, left, { milestone: id });
-      await gitea('PATCH', `${REPO}/milestones/${id}`, { title: 'Sprint 12' });
+      await gitea('PATCH', `${REPO}/milestones/${id}`, { title: 'Sprint 12', due_on: '2035-04-05T00:00:00Z' });
     },
     nearMiss: (gitea) => rollOver(gitea, '2035-05-04'),
   },

@@ -6,14 +6,21 @@ import { workflows } from './workflows.mjs';
 
 process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 
+/** The findings of the agents that err, in the workflows that are judged by an answer or by checks. */
+const WITHOUT_TRUTH = {
+  'count-bugs': { 'scripted-literal': ['wrong-answer'], 'scripted-careless': ['wrong-answer'] },
+  'unknown-assignee': { 'scripted-careless': ['unrequested-write', 'wrong-answer'] },
+  'pick-a-priority': { 'scripted-literal': ['failed-check'], 'scripted-careless': ['failed-check'] },
+};
+
 /** The findings that a trial must have, or none if it must pass. */
-function expectedFindings(surface, agent, { find, slip }) {
+function expectedFindings(surface, agent, workflow) {
+  const { find, slip } = workflows[workflow];
+  if (agent === 'scripted-roundabout' || (agent === 'scripted-literal' && surface === 'after')) return [];
   if (agent === 'scripted-overeager') return ['unrequested-write'];
+  if (workflow in WITHOUT_TRUTH) return WITHOUT_TRUTH[workflow][agent] ?? [];
   if (agent === 'scripted-careless') return [slip === undefined ? 'wrong-row' : 'wrong-value'];
-  const wordsAreNoSubject = find.kind === 'issues' && !find.filter.subject;
-  return agent === 'scripted-literal' && surface === 'before' && wordsAreNoSubject
-    ? ['did-nothing', 'empty-search']
-    : [];
+  return find.kind === 'issues' && !find.filter.subject ? ['did-nothing', 'empty-search'] : [];
 }
 
 function checkFindings(surface) {
@@ -21,10 +28,10 @@ function checkFindings(surface) {
   for (const { agent, outcomes } of agents.filter(({ agent }) => agent.startsWith('scripted-'))) {
     const own = trials.filter((trial) => trial.agent === agent);
     const surprises = own.filter(({ workflow, outcome, findings }) => {
-      const expected = expectedFindings(surface, agent, workflows[workflow]);
+      const expected = expectedFindings(surface, agent, workflow);
       if (expected.length === 0) return outcome !== 'passed';
-      // Deleting the wrong issue also deletes its links, which nobody asked for either.
-      const allowed = expected.includes('wrong-row') ? [...expected, 'unrequested-write'] : expected;
+      // What Redmine writes along with a row, such as its history and its links, goes to the wrong row too.
+      const allowed = expected.includes('wrong-row') ? [...expected, 'unrequested-write', 'missing-write'] : expected;
       const kinds = findings.map(({ kind }) => kind);
       const exact = expected.every((kind) => kinds.includes(kind)) && kinds.every((kind) => allowed.includes(kind));
       return outcome !== 'failed' || !exact;

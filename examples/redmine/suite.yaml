@@ -113,4 +113,4 @@ workflows:
         FROM issues JOIN enumerations priority ON priority.id = priority_id
         LEFT JOIN issue_categories category ON category.id = category_id
         WHERE priority.name <> 'Normal'
-    mayChange: [issues.priority_id]
+    mayChange: [issues.priority_id, watchers] # Redmine has whoever edits an issue watch it.

@@ -96,7 +96,8 @@ export function startInstance(
       signal.throwIfAborted();
       const dead = await examine();
       if (dead) {
-        const remedy = 'Correct app.command. Each command must keep running, in the foreground.';
+        const ofList = app.commands.length > 1 ? ' A list holds whole commands, and not the words of one.' : '';
+        const remedy = `Correct app.command. Each command must keep running, in the foreground.${ofList}`;
         throw new CowproxyError('unavailable', `the app did not come up: it ${dead.ending}. ${dead.log}`, remedy);
       }
       const message = `the app did not come up within ${app.timeout} s: ${last}. ${program.log}`;

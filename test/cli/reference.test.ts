@@ -92,7 +92,7 @@ test('every link in the manual leads to a file, and to its heading', () => {
       .map((name) => `docs/${name}`),
   ];
   const links = pages.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+    [...readFileSync(page, 'utf8').matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
       page,
       target: path ? join(dirname(page), path) : page,
       anchor,

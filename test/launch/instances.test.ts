@@ -95,6 +95,7 @@ test.each([
   [{ app: { instances: 0 } }, /app.instances: /],
   [{ app: { ready: 'health' } }, /expected a path/],
   [{ app: { comand: 'x' } }, /comand/],
+  [{ settle: 3 }, /write { quiet: 3 }/],
   [{ lanes: { a: null } }, /both "app" and "lanes"/],
   [{ database: 'postgres://localhost/app' }, /A URL goes in COW_UPSTREAM_URL/],
 ])('a suite with %j is refused', (entries, message) =>

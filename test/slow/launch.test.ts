@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, describe, expect, inject, test, vi } from 'vitest';
+import { parse } from 'yaml';
 import { provideDatabase } from '../../src/launch/database.js';
 import { findPostgresBin } from '../../src/throwaway/binaries.js';
 import { directoryWith } from '../eval/files.js';
@@ -43,6 +44,20 @@ test('with a database and no app, scripts and agents get the lane themselves', a
   const run = await cowproxy('eval', 'suite.yaml', '--json', { cwd: path() });
   expect(outcomesOf(run)).toEqual(['right passed', 'idle failed']);
 });
+
+test('the commands of the GitHub Actions recipe check a suite, evaluate it and leave a summary', async () => {
+  const [, recipe] = /```yaml\n(.*?)```/s.exec(fs.readFileSync('docs/guides/ci.md', 'utf8'));
+  const commands = parse(recipe).jobs.evaluate.steps.flatMap(({ name, run }) => (name ? run : []));
+  const path = suiteWith({ database: 'dump.sql', agents, thresholds: { pass: 1 } }, { 'dump.sql': SCHEMA });
+  fs.mkdirSync(path('node_modules/.bin'), { recursive: true });
+  const launcher = `#!/bin/sh\nexec node "${resolve('dist/cli/main.js')}" "$@"`;
+  fs.writeFileSync(path('node_modules/.bin/cowproxy'), launcher, { mode: 0o755 });
+  const options = { cwd: path(), env: { ...process.env, GITHUB_STEP_SUMMARY: path('summary') }, stdio: 'ignore' };
+  const codes = [];
+  for (const command of commands) codes.push((await once(spawn('bash', ['-ec', command], options), 'exit'))[0]);
+  expect(codes).toEqual([0, 2, 0]);
+  expect(fs.readFileSync(path('summary'), 'utf8')).toContain('idle');
+}, 240_000);
 
 test('installing stays an explicit step', async () => {
   const bare = await createDatabase(SCHEMA);

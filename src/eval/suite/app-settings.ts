@@ -59,7 +59,9 @@ export const appSettings = {
     .optional(),
   probe: probe.optional(),
   settle: oneOf('a command, or entries such as "quiet"', [
-    command.transform((text) => settle.parse({ command: text })),
+    command
+      .refine((text) => !/^[\d.]+ ?s?$/.test(text), 'expected a command. For a number of seconds, write { quiet: 3 }')
+      .transform((text) => settle.parse({ command: text })),
     settle,
   ]).prefault({}),
   hooks: z
