@@ -23,8 +23,8 @@ function asTypedTag(tag: Tags[number]): Tags[number] {
   return { ...tag, stringify: ({ source, value }: Scalar) => source ?? String(value) };
 }
 
-function copyOf(collection: YAMLMap | YAMLSeq): Node {
-  const copy = collection.clone() as Node;
+function copyOf(original: Scalar | YAMLMap | YAMLSeq): Node {
+  const copy = original.clone() as Node;
   visit(copy, {
     Value(_, node) {
       node.anchor = '';
@@ -62,6 +62,24 @@ export class YamlFile {
     parent.set(path.at(-1), this.document.createNode(value));
   }
 
+  /** Unlike `set`, it leaves the entry in its place, with its comments. */
+  replace(path: Path, text: string): void {
+    const parent = this.own(path.slice(0, -1), {}) as YAMLMap;
+    const [old, node] = [parent.get(path.at(-1), true), this.document.createNode(text)];
+    if (isScalar(old)) {
+      node.comment = old.comment ?? null;
+      this.unshare(old);
+    }
+    parent.set(path.at(-1), node);
+  }
+
+  remove(path: Path): void {
+    const parent = this.own(path.slice(0, -1), {}) as YAMLMap;
+    const old = parent.get(path.at(-1), true);
+    if (isScalar(old) || isCollection(old)) visit(old, { Value: (_, node) => this.unshare(node) });
+    parent.delete(path.at(-1));
+  }
+
   /** To a list, unless it is there. */
   add(path: Path, item: string): void {
     const known = this.valueAt(path);
@@ -90,13 +108,17 @@ export class YamlFile {
       parent.set(path.at(-1), copy);
       return copy;
     }
-    if (node.anchor) {
-      visit(document, {
-        Alias: (_, alias) => (alias.resolve(document) === node ? copyOf(node) : undefined),
-      });
-      node.anchor = '';
-    }
+    this.unshare(node);
     return node;
+  }
+
+  /** Gives each alias of the node a copy of its own. */
+  private unshare(node: Scalar | YAMLMap | YAMLSeq): void {
+    if (!node.anchor) return;
+    visit(this.document, {
+      Alias: (_, alias) => (alias.resolve(this.document) === node ? copyOf(node) : undefined),
+    });
+    node.anchor = '';
   }
 
   /** The collection that a key stands for, through aliases and merge keys. */

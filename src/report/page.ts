@@ -53,7 +53,7 @@ ${html`<title>${title} · cowproxy</title>${script}`}
 </head>
 <body>
 ${html`<main ${served?.isLive && 'data-live'}>${served && menu(served)}${wayBack}${body}</main>`}
-${served ? '<p id="connection" class="warn" role="status"></p>' : ''}
+${served ? '<div id="connection" class="warn" role="status"></div>' : ''}
 </body>
 </html>
 `;

@@ -30,6 +30,10 @@ const DETOURS: Record<Detour['kind'], string> = {
 };
 
 export interface ScorePageOptions extends SessionPageOptions, Pick<DiffCardOptions, 'cellAction'> {
+  /** In place of the session's name. */
+  readonly heading?: string | undefined;
+  /** What the agent was asked. */
+  readonly prompt?: string | undefined;
   /** What can be done about the verdict. */
   readonly controls?: Content;
   /** A section in place of the list of operations. */
@@ -41,12 +45,13 @@ export interface ScorePageOptions extends SessionPageOptions, Pick<DiffCardOptio
 
 /** One self-contained page that shows why a session scored as it did. */
 export function scorePage(score: Score, agent: Recording, options: ScorePageOptions = {}): string {
-  const { back, served, rules, verdict, cellAction, styles = '' } = options;
+  const { back, served, rules, verdict, cellAction, styles = '', heading = score.session } = options;
   const titles = { truth: new Titles(score.titles?.truth), agent: new Titles(score.titles?.agent) };
   const ran = agent.operations.filter(({ inherited }) => !inherited).length;
   const body = html`
-    <h1>${score.session} ${verdict?.badge ?? verdictBadge(score)}</h1>
+    <h1>${heading} ${verdict?.badge ?? verdictBadge(score)}</h1>
     <p class="muted">${counted(ran, 'operation')}. Against the truth <strong>${score.truth}</strong>: ${summary(score)}</p>
+    ${options.prompt && html`<p class="prompt"><span class="muted">Prompt:</span> ${options.prompt}</p>`}
     ${verdict?.note ?? undecidedLines(score).map((reason) => notice('warn', 'The truth is too stale to judge by.', reason))}
     ${sessionControls(score.session, options)}${options.controls}
     ${tiles(score)}
@@ -62,7 +67,7 @@ export function scorePage(score: Score, agent: Recording, options: ScorePageOpti
     <footer>Precision ${figure(score.precision)}, recall ${figure(score.recall)}, F1 ${figure(score.f1)}.
       Scored by cowproxy with profile ${score.profile}, version ${score.version}.</footer>`;
   return page({
-    title: `${score.session} against ${score.truth}`,
+    title: `${heading} against ${score.truth}`,
     body,
     back,
     served,

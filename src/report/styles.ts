@@ -43,7 +43,7 @@ tbody tr { border-top: 1px solid var(--line) }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
 .whole, time { white-space: nowrap }
 .notice { margin-top: .75rem; padding: .6rem 1rem; border-radius: 10px; background: var(--tint) }
-.notice strong { color: var(--tone) }
+.notice strong { color: var(--tone); white-space: pre-wrap }
 .list { margin: 0; padding: 0; list-style: none }
 .list > li { padding: .65rem 1rem }
 .list > li + li { border-top: 1px solid var(--line) }
@@ -83,6 +83,7 @@ input[type=checkbox] { accent-color: var(--accent) }
 
 /** For the pages of one session. */
 export const SESSION_STYLES = `
+.prompt { white-space: pre-wrap }
 .tiles { display: grid; grid-template-columns: repeat(4, 1fr); gap: .75rem; margin-top: 1.25rem }
 .tile { padding: .8rem 1rem }
 .tile strong { display: block; margin-bottom: .3rem; font-size: 1.8rem; line-height: 1.25; letter-spacing: -.02em }

@@ -24,6 +24,7 @@ import { conditionsOf } from './conditions.js';
 import type { Obstacle } from './evidence.js';
 import { digestOfTruth, learnedInRun, readEvidence, takePath } from './evidence.js';
 import { readOpinions, rulingsOf } from './model-judge.js';
+import { titlerOf } from './truth-titles.js';
 
 /** Which stored trial. */
 export interface TrialName {
@@ -106,10 +107,11 @@ export class Judge {
       this.isFresh(workflow) &&
       (evidence.take !== undefined || !existsSync(workflow.truthPath) || Boolean(evidence.obstacle));
     const recorded = await this.recordedTruths(workflow, isFresh);
+    const titled = await titlerOf(files);
     const truthsWith = async (take: number | undefined): Promise<Recording[]> => {
       const all =
         isFresh && take ? [await this.read(workflow, takePath(this.run, workflow, take)), ...recorded] : recorded;
-      return all.length > 0 ? all : [{ ...IDLE, session: workflow.name }];
+      return all.length > 0 ? all.map(titled) : [{ ...IDLE, session: workflow.name }];
     };
     const against = (truths: Recording[]): Score =>
       score(recording, truths, { ...options, drifts: truths.map((truth) => evidence.drifts?.[digestOfTruth(truth)]) });

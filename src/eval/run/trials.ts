@@ -31,6 +31,7 @@ import { addEvidence, digestOfTruth, readEvidence } from './evidence.js';
 import type { Harness, SessionRun } from './harness.js';
 import type { Judge, TrialName } from './judge.js';
 import { consultModel } from './model-judge.js';
+import { saveTruthTitles } from './truth-titles.js';
 
 export interface TrialOptions {
   readonly directory: string;
@@ -91,6 +92,7 @@ export class TrialRunner {
     const examine = async (session: string): Promise<void> => {
       const recorded = await judge.recordedTruths(workflow);
       const truths = [...(fresh?.truth ? [fresh.truth] : []), ...recorded];
+      await saveTruthTitles(db, files, truths, trial);
       const drifts = await readDrifts(db, truths, await loadRecording(db, session), {
         prompt: workflow.prompt,
         withNewcomers: true,

@@ -4,7 +4,7 @@ import { scorePage } from '../../../src/report/score-page.js';
 import { sessionPage } from '../../../src/report/session-page.js';
 import { netChanges, score } from '../../../src/scoring/index.js';
 import { faultySample, HOSTILE, hostileSample } from '../../report/samples.js';
-import { agent, insert, shape, truth, update } from '../../scoring/recordings.js';
+import { agent, insert, recording, shape, truth, update } from '../../scoring/recordings.js';
 import { expectLegible, newPage } from './browser.js';
 
 const [faulty, hostile] = [faultySample(), hostileSample()];
@@ -40,6 +40,13 @@ test('a finding leads to its row, where the letters that differ are marked', asy
   const page = await open(PAGES.score);
   await page.locator('.finding', { hasText: 'Wrong value' }).getByRole('link', { name: 'diff' }).click();
   expect(await page.locator(':target mark').allTextContents()).toEqual(['Mon', 'Fri']);
+});
+
+test('a link to an operation lands on its statements, unfolded', async () => {
+  const page = await open(PAGES.score);
+  await page.locator('.chart circle.bad').click();
+  await page.locator('details[open]').waitFor();
+  expect(await page.locator('li:has(:target)').innerText()).toMatch(/set_state.*Wrong row.*UPDATE issues/s);
 });
 
 test('markup in row data is shown as it is, and control characters are spelt out', async () => {
@@ -79,4 +86,10 @@ test('an inserted NULL is shown, with a truth and without', async () => {
   for (const markup of [changesOf(done), reportOf(done, truth())]) {
     expect(await (await open(markup)).locator('.row').innerText()).toContain('NULL: body');
   }
+});
+
+test('a failed statement has a badge though there is no truth', async () => {
+  const statements = [{ text: 'SELECT 1 / 0', error: { code: '22012', message: 'division by zero' } }];
+  const page = await open(changesOf(recording('trial', { label: 'divide', statements, writes: [] })));
+  expect(await page.locator('.badge:visible').allInnerTexts()).toEqual(['Failed statement']);
 });
