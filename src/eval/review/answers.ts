@@ -37,7 +37,7 @@ const answerSchema = z.discriminatedUnion(
       about,
       kind,
       workflow,
-      text: z.union([phrase, z.array(phrase).min(1)]),
+      text: z.union([phrase, z.array(phrase).min(1)], 'expected the text that the value must contain, or a list'),
     }),
     z.strictObject({ answer: z.literal('also-right'), workflow, agent: z.string(), trial: z.int().positive() }),
   ],
@@ -46,7 +46,7 @@ const answerSchema = z.discriminatedUnion(
 
 export const answersSchema = z.strictObject({
   version: z.literal(1, 'expected 1').optional(),
-  answers: z.array(answerSchema),
+  answers: z.array(answerSchema, 'expected a list of answers'),
 });
 
 export type ReviewAnswer = z.output<typeof answerSchema>;
