@@ -91,6 +91,15 @@ test.each([
     'UPDATE issues SET votes = 7',
     { undecided: VOTE, failed: [`${VOTE}; ${VOTE}`, 'SELECT 1'] },
   ],
+  [
+    'a number that the task multiplies moves',
+    'UPDATE issues SET position = position * 3 WHERE id = 2',
+    'UPDATE issues SET position = 10 WHERE id = 2',
+    {
+      undecided: 'UPDATE issues SET position = position * 3 WHERE id = 2',
+      failed: 'UPDATE issues SET position = position * 2 WHERE id = 2',
+    },
+  ],
 ])('%s', async (_, byHand, then, agents) => {
   const cases = Object.entries(agents).flatMap(([outcome, statements]) =>
     [statements].flat().map((statement) => [outcome, statement]),

@@ -29,6 +29,7 @@ import { digest } from '../suite/file-names.js';
 import type { Suite } from '../suite/suite.js';
 import type { Task } from '../truths/takes.js';
 import { readStart } from '../truths/truth-files.js';
+import { requireKeys } from './agent.js';
 import type { Trial } from './attempt.js';
 import { addEvidence } from './evidence.js';
 import { Harness } from './harness.js';
@@ -58,6 +59,7 @@ export async function runSuite(db: Database, suite: Suite, options: RunOptions):
   const judge = new Judge(directory, suite, options.frozen ?? false);
   const criteria = await judge.criteria();
   if (suite.judge) keyOf(suite.judge, process.env);
+  requireKeys(suite.agents);
   const tasks = await tasksOf(suite);
   const fresh = planOf(suite, tasks, directory);
   const plan = (await earlierPlan(fresh, options)) ?? fresh;

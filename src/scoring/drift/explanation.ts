@@ -53,6 +53,13 @@ export function describeMove({ table, key, state, deciding = [] }: MovedRow): st
 const nameOf = (row: RowDiff): string => rowId({ table: row.table, key: (row.agent ?? row.truth)?.key ?? {} });
 const step = (from: Value | undefined, to: Value): number => Number(to ?? 'NaN') - Number(from ?? 'NaN');
 
+/** Whether the agent's number is the same share of the one before it as the truth's is, but for rounding. */
+function isSameShare(then: Value, { before, truth, agent }: ColumnDiff): boolean {
+  const share = Number(truth ?? 'NaN') / Number(then ?? 'NaN');
+  const decimals = agent?.split('.')[1]?.length ?? 0;
+  return Math.abs(step(agent, String(share * Number(before ?? 'NaN')))) <= 0.5 / 10 ** decimals + 1e-9;
+}
+
 class Explainer {
   readonly causes = new Set<string>();
   private readonly prompt: Prompt;
@@ -121,7 +128,8 @@ class Explainer {
       const isAppended = then && before && truth?.startsWith(then) && agent === before + truth.slice(then.length);
       const isFixed = this.prompt.givesNumber(truth ?? '', name);
       const cause = this.replaced.get(JSON.stringify([then, before]));
-      if (cause && !isFixed && (Math.abs(wanted - got) < 1e-9 || isAppended)) return cause;
+      const isSameMove = Math.abs(wanted - got) < 1e-9 || isAppended || isSameShare(then, column);
+      if (cause && !isFixed && isSameMove) return cause;
       // A counter follows the rows that it counts.
       return this.settled.size > 0 && !isFixed && wanted * got > 0 && !follows('reference', name) ? '' : undefined;
     }
