@@ -99,6 +99,8 @@ export async function languageModel(
   relay?: string,
 ): Promise<LanguageModel> {
   const { provider, name } = settings;
+  // The library would print to the standard output, which may hold JSON.
+  globalThis.AI_SDK_LOG_WARNINGS ??= false;
   const apiKey = keyOf(settings, env) ?? '';
   const baseURL = (relay ?? serverOf(settings, env)).replace(/\/+$/, '');
   if (provider === 'anthropic') {

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { requireKeys } from '../../src/eval/run/agent.js';
 import { rescoreRun } from '../../src/eval/run/rescore.js';
 import { runSuite } from '../../src/eval/run/run.js';
@@ -151,7 +151,8 @@ test('the built-in agent speaks Messages and HTTP, and tells its own failures fr
     const model = { provider: 'anthropic', name: 'mock', baseUrl: (await startModel(script)).url };
     return { model, mcp, env: { TOOLS: url, TOKEN: KEY }, ...rest };
   };
-  const { trials, leaks } = await evaluate({
+  const printed = vi.spyOn(console, 'info');
+  const { trials, read, leaks } = await evaluate({
     agents: {
       right: await agent([{ calls: [close] }, { text: `Done with ${KEY}.` }]),
       endless: await agent([{ calls: [close] }], { maxSteps: 2 }),
@@ -180,6 +181,8 @@ test('the built-in agent speaks Messages and HTTP, and tells its own failures fr
     absent: ended('broken', 'did not start'),
     dying: ended('broken', 'failed in a call of die'),
   });
+  expect(read('right', 'output.txt')).toMatch(/^Warning: .*maxOutputTokens/);
+  expect(printed).not.toHaveBeenCalled();
   expect(leaks).toEqual([]);
 });
 

@@ -85,11 +85,13 @@ async function converse(
   };
   const messages: ModelMessage[] = [{ role: 'user', content: prompt }];
   for (let step = 0; step < agent.maxSteps; step++) {
-    const { text, toolCalls, response } = await retrying(
-      () => generateText({ ...request, messages }),
-      agent.retries,
-      surroundings,
-    );
+    const {
+      text,
+      toolCalls,
+      response,
+      warnings = [],
+    } = await retrying(() => generateText({ ...request, messages }), agent.retries, surroundings);
+    if (step === 0) for (const warning of warnings) writeSync(log, `Warning: ${Object.values(warning).join(': ')}\n`);
     if (toolCalls.length === 0) return { answer: text };
     if (text) writeSync(log, `${text}\n`);
     const calls = observer.conversation.replies.at(-1)?.calls ?? [];
