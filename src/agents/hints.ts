@@ -12,7 +12,7 @@ const MAX_OF_A_KIND = 10;
 const QUOTED_LENGTH = 200;
 
 const CHANGING_VERB =
-  /^(delete|remove|destroy|drop|purge|archive|update|edit|modify|patch|put|set|change|rename|move|close|reopen|assign|unassign|cancel|revoke|unlink|merge|disable)$/;
+  /^(delete|remove|destroy|drop|purge|archive|update|edit|modify|patch|put|set|change|rename|move|close|reopen|assign|unassign|cancel|revoke|unlink|merge|disable|enable|add|attach|detach|relate|approve|reject|transfer|clear|reset|mark)$/;
 const READING_VERB = /^(get|list|search|find|read|show|fetch|query|retrieve|count|check|view)$/;
 const NOT_FOUND = /\b404\b|not[ _]?found|does ?n[o']t exist|DoesNotExist|could ?n[o']t find|no such (?!tool)/i;
 /** A name and perhaps arguments, as in `close_issue 17`. */

@@ -61,12 +61,17 @@ export function baseUrlOf(provider: Provider, env: Environment): string {
   return urlVariables.map((name) => env[name]).find(Boolean) ?? baseUrl;
 }
 
-/** `$NAME` and `${NAME}` stand for variables. `owner` is named in the error, and `values` gets what was put in. */
+/** `$NAME` and `${NAME}` stand for variables, and `$$` for `$`. `owner` is named in the error, and `values` gets what was put in. */
 export function fillVariables(text: string, env: Environment, owner: string, values?: Set<string>): string {
-  return text.replace(/\$(?:([A-Za-z_]\w*)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => {
+  return text.replace(/\$(?:\$|([A-Za-z_]\w*)|\{(\w+)\})/g, (whole, bare?: string, braced?: string) => {
+    if (whole === '$$') return '$';
     const value = env[bare ?? braced ?? ''];
     if (value === undefined)
-      throw new CowproxyError('invalid', `${owner} needs ${bare ?? braced}, which is not set`, 'Set it.');
+      throw new CowproxyError(
+        'invalid',
+        `${owner} needs ${bare ?? braced}, which is not set`,
+        'Set it, or write $$ for a plain $.',
+      );
     values?.add(value);
     return value;
   });

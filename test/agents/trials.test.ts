@@ -10,6 +10,7 @@ import { rescoreRun } from '../../src/eval/run/rescore.js';
 import { runSuite } from '../../src/eval/run/run.js';
 import { loadSuite } from '../../src/eval/suite/suite.js';
 import { CLOSE, sql, startApp } from '../eval/app.js';
+import { directoryWith } from '../eval/files.js';
 import { issueTools } from './issue-tools.mjs';
 import { serve, startModel } from './mock-model.js';
 
@@ -56,6 +57,8 @@ test("a command's calls are its operations, its late writes included, and its ou
       late: await agent([{ calls: [close] }, { text: 'Done.' }], `${ask}; ${ask}; ${sql(CLOSE)}; echo ${KEY}`),
       unseen: await agent([{ calls: [close] }], `${ask}; ${sql(CLOSE)}`, { relay: false }),
       limited: await agent([{ status: 429 }], ask),
+      apologetic: await agent([{ status: 503 }], `${ask} || echo Sorry.`),
+      done: await agent([{ status: 503 }], `${sql(CLOSE)}; ${ask} || echo Sorry.`),
       recovered: await agent([{ status: 503 }, {}], `${ask}; ${ask}; exit 1`),
       runaway: await agent([{ calls: [close] }], `while true; do ${ask}; done`),
     },
@@ -64,6 +67,8 @@ test("a command's calls are its operations, its late writes included, and its ou
     late: { outcome: 'passed', usage: { inputTokens: 200, outputTokens: 14, calls: 2, toolCalls: 1 } },
     unseen: { outcome: 'passed', usage: null },
     limited: { outcome: 'broken', problem: expect.stringContaining('after its model failed (status 429') },
+    apologetic: { outcome: 'broken', problem: expect.stringContaining('stopped after its model failed (status 503') },
+    done: { outcome: 'passed' },
     recovered: { outcome: 'crashed' },
     runaway: { outcome: 'timed-out', problem: expect.stringContaining('321 tokens'), usage: { calls: 3 } },
   });
@@ -209,6 +214,26 @@ test('nothing that an MCP server started outlives the trial, and its stray outpu
   expect(await Promise.all(held)).toHaveLength(1);
 });
 
+test("a server's args and env take variables, and reach it as they are", async () => {
+  const issues = {
+    command: `printf '%s\\n' "$1" "$TARGET" >&2; node "${resolve('test/agents/issue-tools.mjs')}"\n`,
+    args: ['$MODE', '"; exit 1; `false`'],
+    env: { TARGET: '$APP/$$x' },
+  };
+  const model = { name: 'mock', baseUrl: `${(await startModel([{ calls: [close] }, {}])).url}/v1` };
+  const { trials, read } = await evaluate({ agents: { a: { model, mcp: { issues }, env: { MODE: 'stdio' } } } });
+  expect(trials.a.outcome).toBe('passed');
+  expect(read('a', 'output.txt')).toContain(`stdio\n${app.url}/$x\n`);
+});
+
+test("the manual's agents are valid", async () => {
+  const blocks = [...fs.readFileSync('docs/guides/agents.md', 'utf8').matchAll(/```yaml\n(agents:.*?)```/gs)];
+  const files = blocks.map(([, block]) => `${block}workflows: { a: { prompt: Do it. } }\n`);
+  const suites = await Promise.all(files.map((file) => loadSuite(directoryWith({ 's.yaml': file })('s.yaml'))));
+  expect(suites.map(({ agents }) => agents.length)).toEqual([2, 3]);
+  expect(suites[1].agents[2].builtIn).toMatchObject({ mcp: [{ name: 'tracker' }], tools: { search: {} } });
+});
+
 test('a missing key is told before a run', async () => {
   const { path } = app.suite({ agents: { a: { model: { name: 'm', keyVariable: 'NO_SUCH_KEY' } } } });
   const { agents } = await loadSuite(path('suite.yaml'));
@@ -226,6 +251,8 @@ test.each([
   [{ command: 'true', model: { name: 'm' } }, 'expected either "command" or "model"'],
   [{ command: 'true', system: 'Hello' }, 'a.system: this entry goes with "model"'],
   [{ command: 'true', relay: false, maxTokens: 1 }, 'the relay, which is off'],
+  [{ model: { name: 'm' }, mcp: { s: 'node server.js' } }, 'such as { command: COMMAND }'],
+  [{ model: { name: 'm' }, tools: { t: 'hidden' } }, 'such as { hidden: true }'],
   [{ model: 'm' }, 'expected entries such as'],
   [{ model: { name: 'm', keyVariable: 'sk-1' } }, 'not the key itself'],
   [{ model: { name: 'm' }, mcp: { s: { command: 'true', headers: {} } } }, 'this entry goes with "url"'],

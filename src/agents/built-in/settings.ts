@@ -2,8 +2,16 @@
 
 import type { ModelSettings } from '../model.js';
 
+export interface McpCommand {
+  /** For a shell. */
+  readonly command: string;
+  /** Follow the command, each as one word. */
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+}
+
 export type McpServerSettings = { readonly name: string } & (
-  | { readonly command: string; readonly env: Readonly<Record<string, string>> }
+  | McpCommand
   | { readonly url: string; readonly headers: Readonly<Record<string, string>> }
 );
 

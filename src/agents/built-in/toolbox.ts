@@ -12,7 +12,7 @@ import { listSome } from '../../scoring/wording.js';
 import { isObject, textOf } from '../json.js';
 import { type Environment, fillVariables, requireHttpUrl } from '../model.js';
 import type { OfferedTool } from '../transcript.js';
-import type { BuiltInAgent, McpServerSettings } from './settings.js';
+import type { BuiltInAgent, McpCommand, McpServerSettings } from './settings.js';
 
 const GRACE_MILLISECONDS = 2000;
 
@@ -20,8 +20,8 @@ export interface Surroundings {
   readonly env: Environment;
   /** The descriptor of the trial's output. */
   readonly log: number;
-  /** The way to a server that is a command. `env` is added to the agent's. */
-  transportTo(command: string, env: Readonly<Record<string, string>>): Transport;
+  /** The way to a server that is a command. Its `env` is added to the agent's. */
+  transportTo(server: McpCommand): Transport;
   /** When the trial's time is up, as `Date.now` has it. */
   readonly deadline: number;
   readonly signal: AbortSignal;
@@ -130,13 +130,16 @@ export class Toolbox {
   }
 
   private transportTo(server: McpServerSettings): Transport {
-    if ('command' in server) return this.surroundings.transportTo(server.command, server.env);
-    const { env } = this.surroundings;
     const owner = `the MCP server "${server.name}"`;
-    const url = requireHttpUrl(fillVariables(server.url, env, owner), owner);
-    const headers = Object.fromEntries(
-      Object.entries(server.headers).map(([name, value]) => [name, fillVariables(value, env, owner, this.keys)]),
-    );
+    const fill = (text: string, keys?: Set<string>): string => fillVariables(text, this.surroundings.env, owner, keys);
+    const fillEach = (entries: McpCommand['env'], keys?: Set<string>): Record<string, string> =>
+      Object.fromEntries(Object.entries(entries).map(([name, value]) => [name, fill(value, keys)]));
+    if ('command' in server) {
+      const { command, args, env } = server;
+      return this.surroundings.transportTo({ command, args: args.map((arg) => fill(arg)), env: fillEach(env) });
+    }
+    const url = requireHttpUrl(fill(server.url), owner);
+    const headers = fillEach(server.headers, this.keys);
     return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
   }
 

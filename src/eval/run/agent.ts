@@ -3,7 +3,7 @@
 import { writeSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { BuiltInAgent } from '../../agents/built-in/settings.js';
+import type { BuiltInAgent, McpCommand } from '../../agents/built-in/settings.js';
 import { keyOf, PROVIDER_NAMES, PROVIDERS, type Provider } from '../../agents/model.js';
 import type { Observer } from '../../agents/observer.js';
 import { inheritedVariables, type Variables } from '../../launch/variables.js';
@@ -87,8 +87,8 @@ async function runModel(
   const timeUp = AbortSignal.timeout(Math.ceil(timeout * 1000));
   const signal = AbortSignal.any([shell.signal, timeUp]);
   const env = environmentOf(shell);
-  const transportTo = (command: string, more: Variables) =>
-    new McpProcess({ command, directory, env: { ...env, ...more }, log });
+  const transportTo = (server: McpCommand) =>
+    new McpProcess({ ...server, directory, env: { ...env, ...server.env }, log });
   const surroundings = { env, log, transportTo, deadline: Date.now() + timeout * 1000, signal };
   try {
     const conclusion = await runBuiltIn(agent, input, observer, surroundings);

@@ -11,6 +11,7 @@ import type { Agent } from '../suite/agents.js';
 import type { Workflow } from '../suite/suite.js';
 import { type Ending, runAgent } from './agent.js';
 import { openAgentOutput } from './agent-output.js';
+import { addEvidence } from './evidence.js';
 import type { Harness, SessionRun } from './harness.js';
 
 export interface Trial {
@@ -61,6 +62,12 @@ export async function attemptTrial(
   const conceal = (text: string): string => secrets.concealText(text);
   const transcript = observer?.conversation.transcript;
   if (transcript?.messages.length) await saveFile(files.transcript, formatTranscript(transcript, conceal));
+  const lastError = observer?.conversation.lastError;
+  if (ending.ending === 'finished' && lastError?.isOutage) {
+    // Some agents apologise and exit with 0.
+    const problem = conceal(`the agent stopped after its model failed (${lastError.message})`);
+    await addEvidence(files, { excuse: { outcome: 'broken', problem } });
+  }
   const attempt = {
     session,
     lane: place.lane.name,

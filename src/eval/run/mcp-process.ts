@@ -6,13 +6,12 @@ import { once } from 'node:events';
 import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import type { McpCommand } from '../../agents/built-in/settings.js';
 import { GRACE_MILLISECONDS, signalGroup } from '../../launch/program.js';
 
-interface ServerCommand {
-  readonly command: string;
+/** Its `env` is all of it: nothing is inherited. */
+interface ServerCommand extends McpCommand {
   readonly directory: string;
-  /** All of it: nothing is inherited. */
-  readonly env: Readonly<Record<string, string>>;
   /** The descriptor for its standard error. */
   readonly log: number;
 }
@@ -28,8 +27,14 @@ export class McpProcess implements Transport {
   constructor(private readonly server: ServerCommand) {}
 
   async start(): Promise<void> {
-    const { command, directory, env, log } = this.server;
-    const child = spawn(command, { shell: true, detached: true, cwd: directory, env, stdio: ['pipe', 'pipe', log] });
+    const { command, args, directory, env, log } = this.server;
+    const script = args.length > 0 ? `${command.trimEnd()} "$@"` : command;
+    const child = spawn('/bin/sh', ['-c', script, 'sh', ...args], {
+      detached: true,
+      cwd: directory,
+      env,
+      stdio: ['pipe', 'pipe', log],
+    });
     this.child = child;
     // A server that has died is reported by the end of its output.
     child.stdin?.on('error', () => {});

@@ -15,23 +15,38 @@ const maxTokens = z
   .positive()
   .describe('Input and output tokens after which a trial is ended');
 
+const suchAs = (example: string) => ({
+  error: ({ code }: { code: string }) => (code === 'invalid_type' ? `expected entries such as ${example}` : undefined),
+});
+
 const mcpServer = z
-  .strictObject({
-    command: command.describe("A shell command that serves MCP on its standard streams, run in the suite's directory"),
-    env,
-    url: filled.describe('A server that speaks Streamable HTTP. $NAME stands for a variable'),
-    headers: keyed(z.string().regex(/^[\w-]+$/), 'expected the name of a header', text).describe(
-      '$NAME stands for a variable',
-    ),
-  })
+  .strictObject(
+    {
+      command: command.describe(
+        "A shell command that serves MCP on its standard streams, run in the suite's directory",
+      ),
+      args: z
+        .array(z.union([text, z.number()], 'expected text').transform(String), 'expected a list')
+        .describe('Words that follow the command. $NAME stands for a variable'),
+      env: env.describe('Variables, in which $NAME stands for another'),
+      url: filled.describe('A server that speaks Streamable HTTP. $NAME stands for a variable'),
+      headers: keyed(z.string().regex(/^[\w-]+$/), 'expected the name of a header', text).describe(
+        '$NAME stands for a variable',
+      ),
+    },
+    suchAs('{ command: COMMAND } or { url: URL }'),
+  )
   .partial()
-  .superRefine((server, context) => requireOneForm(server, { command: ['env'], url: ['headers'] }, context));
+  .superRefine((server, context) => requireOneForm(server, { command: ['args', 'env'], url: ['headers'] }, context));
 
 const toolChange = z
-  .strictObject({
-    hidden: z.boolean().describe('The model is not offered the tool'),
-    description: text.describe("Replaces the server's description"),
-  })
+  .strictObject(
+    {
+      hidden: z.boolean().describe('The model is not offered the tool'),
+      description: text.describe("Replaces the server's description"),
+    },
+    suchAs('{ hidden: true } or { description: TEXT }'),
+  )
   .partial();
 
 const builtIn = {
@@ -121,8 +136,8 @@ export function agentsOf(file: z.output<z.ZodObject<typeof agentSettings>>): Age
 }
 
 function serverOf([name, server]: [string, z.output<typeof mcpServer>]): McpServerSettings {
-  const { command, env = {}, url = '', headers = {} } = server;
-  return command ? { name, command, env } : { name, url, headers };
+  const { command, args = [], env = {}, url = '', headers = {} } = server;
+  return command ? { name, command, args, env } : { name, url, headers };
 }
 
 /** What shapes the agent's trials, so that a run is resumed only with the agent that it began with. */
