@@ -92,11 +92,12 @@ export const workflows = {
   'roll-over': {
     reference: (gitea) => rollOver(gitea, '2035-04-05'),
     async roundabout(gitea) {
-      const { id } = await gitea('POST', `${REPO}/milestones`, { title: 'Next sprint' });
       const left = (await numbersOf(gitea, 'milestones=1')).toReversed();
       await editAll(gitea, left, { milestone: 0 });
-      await editAll(gitea, left, { milestone: id });
-      await gitea('PATCH', `${REPO}/milestones/${id}`, { title: 'Sprint 12', due_on: '2035-04-05T00:00:00Z' });
+      // Editing a milestone would move its due time to the end of the day, so a misnamed one is made again.
+      const create = (title) => gitea('POST', `${REPO}/milestones`, { title, due_on: '2035-04-05T00:00:00Z' });
+      await gitea('DELETE', `${REPO}/milestones/${(await create('Next sprint')).id}`);
+      await editAll(gitea, left, { milestone: (await create('Sprint 12')).id });
     },
     nearMiss: (gitea) => rollOver(gitea, '2035-05-04'),
   },

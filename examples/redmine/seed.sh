@@ -2,7 +2,10 @@
 # Fills the empty database at DATABASE_URL. The first time, it installs Redmine in app/.
 set -eu
 cd "$(dirname "$0")"
-[ -f app/Gemfile.lock ] || { rm -rf app && ./install.sh app; }
+if [ ! -f app/Gemfile.local ] || [ ! -f app/Gemfile.lock ]; then
+  rm -rf app
+  ./install.sh app
+fi
 cd app
 
 # Redmine's migrations take a while, so their result is kept.

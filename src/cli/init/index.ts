@@ -54,6 +54,7 @@ async function init(options: InitOptions): Promise<void> {
     ];
     if (report) showDiagnoses(report, database ? 'The database loads.' : undefined);
     console.log(['\nNext:', ...steps.map((step, index) => `  ${index + 1}. ${step}`)].join('\n'));
+    console.log('Or add tasks, record and run them in a browser: cowproxy view');
   });
 }
 
