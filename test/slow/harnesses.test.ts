@@ -55,7 +55,7 @@ async function inFours(lanes) {
 async function installPython() {
   await copyRepository(join(scratch, 'repository'));
   await run(scratch, 'python3', '-m', 'venv', 'venv');
-  const source = `git+file://${scratch}/repository#subdirectory=python`;
+  const source = `git+file://localhost${scratch}/repository#subdirectory=python`;
   await run(scratch, python('pip'), 'install', '--quiet', `cowproxy[pytest,inspect] @ ${source}`, 'pytest-xdist');
 }
 
@@ -72,7 +72,8 @@ async function installNode() {
 beforeAll(async () => {
   mkdirSync(project);
   cpSync('examples/harnesses', project, { recursive: true });
-  await Promise.all([installPython(), installNode()]);
+  await installPython();
+  await installNode();
   const trackers = await startTrackers();
   closers.push(trackers.close);
   const homes = { XDG_DATA_HOME: join(scratch, 'data'), PROMPTFOO_CONFIG_DIR: join(scratch, 'promptfoo') };
