@@ -7,6 +7,7 @@ import pytest
 from cowproxy import CowproxyError, current_lease
 from cowproxy.inspect import matches, session, suite
 from inspect_ai import Task
+from inspect_ai.agent import react
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import chain, generate, solver, use_tools
@@ -85,7 +86,23 @@ def test_each_sample_has_a_session_labels_and_findings(record, client):
     ]
     sessions = {score.metadata["session"] for score in scores_of(log).values()}
     assert len(sessions) == 5 and not sessions & {each["name"] for each in client.list_sessions()}
+
+    for sample in log.samples:
+        sample.store["cowproxy"]["url"] = "a sidecar that is gone"
     assert values_of(inspect_ai.score(log, matches(), action="overwrite", display="none")) == values_of(log)
+
+
+def test_an_agent_is_labelled_and_its_submission_is_the_reply(record):
+    calls = [("run_sql", {"statement": close(1)}), ("submit", {"answer": "Eight are left."})]
+    outputs = [ModelOutput.for_tool_call("mock", *call) for call in calls]
+    for output in outputs:
+        output.usage = ModelUsage()
+    path = write_suite({"w": {"truths": [record("close.json")], "answer": {"contains": "8"}}})
+    model = get_model("mockllm/model", custom_outputs=outputs)
+    [log] = inspect_ai.eval(suite(path, solver=react(tools=[run_sql()])), model=model, display="none")
+    [score] = scores_of(log).values()
+    assert score.value == "C"
+    assert score.metadata["operations"][0]["label"].startswith("run_sql {")
 
 
 def test_an_undecided_sample_is_not_correct(record):
@@ -176,6 +193,7 @@ def test_a_script_that_was_never_recorded_learns_from_two_takes():
     Path("take.sh").write_text(f"echo >> takes; {script(noisy('$(wc -l < takes)'))}")
     log = evaluate(suite(write_suite({"noisy": {"script": "sh take.sh"}}), solver=AGENT), {"noisy": [noisy(7), ""]})
     assert values_of(log) == {"noisy": "C"}
+    assert Path("takes").read_text() == "\n\n"
 
 
 def test_a_suite_runs_its_hooks_from_its_starting_state(client):

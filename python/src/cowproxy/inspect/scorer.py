@@ -1,11 +1,12 @@
 """The scorer."""
 
 from pathlib import Path
+from typing import Any
 
 from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import TaskState
 
-from ..async_client import AsyncCowproxy
+from ..calls import given
 from ..errors import CowproxyError
 from ..files import explain_with_report, learned_beside, listed, read_all
 from ..types import Profile
@@ -36,16 +37,16 @@ def matches(
         if truths is None:
             paths: list[str] = listed(truth) or [path for path in target.target if path]
             truths, learned = read_all(paths, directory), learned_beside(paths, directory)
-        verdict = await AsyncCowproxy(trial.url).judge(
+        expected: dict[str, Any] = trial.expected | given(profile=profile)
+        verdict = await trial.client().judge(
             trial.session,
             truth_file=truths,
             rules=trial.rules,
             learned=learned,
             prompt=state.input_text,
-            profile=profile,
             reply=state.output.completion if "answer" in trial.expected else None,
             report="html",
-            **trial.expected,
+            **expected,
         )
         outcome, explanation = verdict["outcome"], verdict["explanation"]
         if outcome != "passed":

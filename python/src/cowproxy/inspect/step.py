@@ -20,6 +20,9 @@ from .labels import labelling
 
 STORE_KEY = "cowproxy"
 
+used_urls: set[str] = set()
+"""The sidecars that samples of this process have run on."""
+
 
 @dataclass
 class Trial:
@@ -32,11 +35,15 @@ class Trial:
     truths: list[File] | None = None
     """In place of the files that the sample's target names."""
     expected: dict[str, Any] = field(default_factory=dict)
-    """A workflow's `answer` and `may_change`."""
+    """A workflow's `answer`, `may_change` and `profile`."""
     session: File | None = None
     problem: list[str] | None = None
     """Why there is no session, as the arguments of a CowproxyError."""
     timed_out: bool = False
+
+    def client(self) -> AsyncCowproxy:
+        """An older log's sidecar may be gone, and a log must not choose where the API's token is sent."""
+        return AsyncCowproxy(self.url if self.url in used_urls else None)
 
     @classmethod
     def of(cls, state: TaskState) -> "Trial":
@@ -80,6 +87,7 @@ def hold(
             trial.session, trial.problem = None, list(error.args)
         store.set(STORE_KEY, asdict(trial))
 
+    used_urls.add(trial.url)
     background(until_solved)
     running.set(lease)
     labels.enter_context(labelling(lease))

@@ -44,7 +44,7 @@ def suite(
         dataset=[Sample(id=name, input=workflow.prompt) for name, workflow in loaded.workflows.items()],
         setup=suite_session(Takes(loaded)),
         solver=solver or generate(),
-        scorer=matches(profile=loaded.profile),
+        scorer=matches(),
         epochs=loaded.trials,
         token_limit=loaded.max_tokens,
     )

@@ -9,7 +9,7 @@ from ..client import Cowproxy
 from ..errors import CowproxyError
 from ..files import File, learned_beside, listed, read, read_all
 from ..lanes import lanes_of, missing_probe
-from ..types import Profile, Settle
+from ..types import Settle
 
 # Lists of what is understood, so that an entry from a later version is refused too.
 SUITE_ENTRIES = {
@@ -60,7 +60,6 @@ class Suite:
     trials: int
     timeout: float
     max_tokens: int | None
-    profile: Profile
 
     @property
     def lateness(self) -> list[File]:
@@ -88,7 +87,6 @@ def load_suite(path: Path, names: list[str], frozen: bool, url: str | None) -> S
         trials=suite["trials"],
         timeout=suite["timeout"],
         max_tokens=suite.get("maxTokens"),
-        profile=suite["profile"],
     )
 
 
@@ -140,7 +138,9 @@ def load_workflow(name: str, suite: dict[str, Any], stem: str, directory: Path, 
             [level[key] for level in (suite, entry) for key in ("rules", "scoring") if key in level], directory
         ),
         learned=learned_beside(paths[0]),
-        expected=given(answer=entry.get("answer"), may_change=listed(entry.get("mayChange")) or None),
+        expected=given(
+            answer=entry.get("answer"), may_change=listed(entry.get("mayChange")) or None, profile=suite["profile"]
+        ),
         timeout=entry.get("timeout", suite["timeout"]),
         recorded=read(paths[0]) if script and paths[0].exists() else None,
     )
