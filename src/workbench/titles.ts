@@ -22,7 +22,7 @@ export async function withTruthTitles(bench: Bench, state: WorkflowState): Promi
   const titled = run && (await titlerOf(trialFiles(run.directory, name, run.plan.agents[0]?.name ?? '', 1)));
   const job = bench.job instanceof RecordJob ? bench.job : undefined;
   const truths = state.truths.map(({ path, recording }): Truth => {
-    const titles = job?.truthPath === path ? job.titles : undefined;
+    const titles = job?.truthPath === path ? job.truth?.titles : undefined;
     return { path, recording: recording && (titles ? { ...recording, titles } : (titled?.(recording) ?? recording)) };
   });
   return { ...state, truths };

@@ -32,6 +32,8 @@ export interface RecordRequest {
   readonly renewStart: boolean;
   /** Saves a truth in which a write failed. */
   readonly allowFailed?: boolean | undefined;
+  /** Leaves out of each take what was no part of the task. */
+  readonly narrow?: ((take: Recording) => Recording) | undefined;
   /** Shown the recording, it says whether to save it. */
   accept(truth: Recording): Promise<boolean>;
   /** Whether the person will do the workflow a second time. A script always does. */
@@ -42,14 +44,15 @@ export interface RecordRequest {
 
 /** Records one truth, after the workflow's starting state if that is due, and learns its noise. Says whether it was saved. */
 export async function recordTruth(harness: Harness, request: RecordRequest): Promise<boolean> {
-  const { lane, workflow, path, performer } = request;
+  const { lane, workflow, path, performer, narrow = (whole) => whole } = request;
   const prepared = await prepareStart(harness, request);
   const take = { lane, workflow, performer, start: prepared ?? (await readStart(workflow)) };
   const { quiet, command } = harness.suite.settle;
-  const { recording: truth, lateness } = await takeOnce(harness, {
+  const { recording, lateness } = await takeOnce(harness, {
     ...take,
     listen: quiet > 0 && !command ? LISTEN_SECONDS : 0,
   });
+  const truth = narrow(recording);
   const [failed] = request.allowFailed ? [] : failedWrites(concealed(truth, workflow.ownRules));
   if (failed) {
     throw new CowproxyError(
@@ -71,7 +74,7 @@ export async function recordTruth(harness: Harness, request: RecordRequest): Pro
       ? await takeOnce(harness, { ...take, listen: waitFor(lateness) })
       : undefined;
   const late = roundUp(Math.max(lateness, second?.lateness ?? 0));
-  const calibration = second && calibrateTakes(workflow, [truth, second.recording], isScripted);
+  const calibration = second && calibrateTakes(workflow, [truth, narrow(second.recording)], isScripted);
   await saveLearned(learnedPath(path), calibration, late);
   request.onLearned?.([
     ...(calibration?.proposals.map(({ rules, evidence }) => `Learned ${asYaml(rules)}. ${evidence}`) ?? []),

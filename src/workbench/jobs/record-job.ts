@@ -1,8 +1,10 @@
 import { CowproxyError } from '../../errors.js';
 import { Harness } from '../../eval/run/harness.js';
+import { databaseTime } from '../../eval/run/settle.js';
 import type { ShellOptions } from '../../eval/run/shell.js';
 import type { SuiteLane } from '../../eval/suite/app.js';
 import type { Suite, Workflow } from '../../eval/suite/suite.js';
+import { withoutPreamble } from '../../eval/truths/preamble.js';
 import { recordStart, recordTruth } from '../../eval/truths/record.js';
 import { changesNothing, recipeOf } from '../../eval/truths/takes.js';
 import type { Database } from '../../postgres/index.js';
@@ -27,11 +29,13 @@ export class RecordJob extends Job {
   readonly path = 'recording';
   readonly activity: string;
   waiting: (Request & { readonly number: number }) | undefined;
-  /** The first take is the truth. A second one only shows what varies. */
+  /** Whether there is anything that stopping the job would not discard. */
   isAccepted = false;
-  /** Of the rows that the accepted take refers to. Its file does not keep them. */
-  titles: Recording['titles'];
+  /** The first take, with the titles that its file does not keep. A second take only shows what varies. */
+  truth: Recording | undefined;
   learned: readonly string[] = [];
+  /** When the person said that this take's task starts, by the database's clock. */
+  taskStart: number | undefined;
   private resume: (() => void) | undefined;
   private source: { db: Database; session: string } | undefined;
   private seen: { mark: string; recording: Recording } | undefined;
@@ -47,15 +51,28 @@ export class RecordJob extends Job {
 
   /** Says yes to the request. To say no is to stop the job. */
   proceed(number: number): void {
-    if (this.waiting?.number !== number)
-      throw new CowproxyError('conflict', 'the recording has moved on since', 'Load the page again.');
+    this.requireWaiting(number);
     this.resume?.();
+  }
+
+  /** Leaves out of the take what has been written until now, or else takes all of it in again. */
+  async setTaskStart(number: number, isNow: boolean): Promise<void> {
+    const now = isNow && this.source ? await databaseTime(this.source.db) : undefined;
+    this.requireWaiting(number);
+    if (this.source) this.taskStart = now;
   }
 
   /** What the take has written so far. `mark` changes whenever that does. */
   async soFar(): Promise<{ mark: string; recording: Recording } | undefined> {
+    await this.look();
+    const { seen, taskStart, truth, ending } = this;
+    if (truth && ending) return { mark: 'saved', recording: truth };
+    return seen && { mark: `${seen.mark} ${taskStart}`, recording: this.narrow(seen.recording) };
+  }
+
+  private async look(): Promise<void> {
     const { source } = this;
-    if (!source) return this.seen;
+    if (!source) return;
     try {
       const mark = (await readPageMarks(source.db, [source.session])).get(source.session);
       if (mark !== undefined && mark !== this.seen?.mark)
@@ -64,7 +81,15 @@ export class RecordJob extends Job {
       // A take that has ended meanwhile takes its session with it.
       if (this.source === source) throw error;
     }
-    return this.seen;
+  }
+
+  private narrow(take: Recording): Recording {
+    return this.taskStart === undefined ? take : withoutPreamble(take, this.taskStart);
+  }
+
+  private requireWaiting(number: number): void {
+    if (this.waiting?.number !== number)
+      throw new CowproxyError('conflict', 'the recording has moved on since', 'Load the page again.');
   }
 
   protected work(db: Database, staged: Suite): Promise<void> {
@@ -86,6 +111,7 @@ export class RecordJob extends Job {
         performer: recipe ?? ((shell) => this.perform(db, shell)),
         // `accept` asks, since a refusal would lose the person's work.
         allowFailed: true,
+        narrow: (whole) => this.narrow(whole),
         accept: (truth) => this.accept(truth),
         again: () => this.ask({ kind: 'repeat' }, 'Preparing the second take').then(() => true),
         onLearned: (lines) => {
@@ -97,12 +123,13 @@ export class RecordJob extends Job {
 
   private async perform(db: Database, { env, signal }: ShellOptions): Promise<void> {
     this.seen = undefined;
+    this.taskStart = undefined;
     this.source = { db, session: env.COW_SESSION as string };
     try {
       const request = { kind: 'perform', appUrl: env.APP_URL, lane: env.COW_LANE as string } as const;
       await this.ask(request, "Waiting for the app's background jobs", signal);
       // For the titles of what was written since a page last asked.
-      await this.soFar();
+      await this.look();
     } finally {
       this.source = undefined;
     }
@@ -122,7 +149,7 @@ export class RecordJob extends Job {
     }
     this.signal.throwIfAborted();
     this.isAccepted = true;
-    this.titles = titles && concealed({ ...truth, titles }, this.workflow.scoring.rules).titles;
+    this.truth = concealed({ ...truth, titles }, this.workflow.scoring.rules);
     return true;
   }
 

@@ -37,8 +37,16 @@ function state(job: RecordJob, served: Served): Content {
     ? html`<a href="${appUrl}" target="_blank" rel="noreferrer">the app at ${appUrl}</a>`
     : html`the app that is on lane <code>${lane}</code>`;
   const headline = isAccepted ? 'Recording the second take.' : 'Recording.';
-  return html`${notice('warn', headline, html`Do the task in ${place}, and then come back here. Production's rows do not change.`)}
-    <div class="actions">${proceed('Save')}${discard}</div>`;
+  const task = html`Do the task in ${place}, and then come back here. Production's rows do not change.`;
+  const hasStarted = job.taskStart !== undefined;
+  const preparation = hasStarted
+    ? 'What was written before the task started is left out.'
+    : 'If you must first do something that agents need not, press "The task starts here" after that.';
+  const start = (at: string, label: string): Content =>
+    button(served, 'recording/start', { request: waiting.number, at }, label);
+  return html`${notice('warn', headline, task, preparation)}
+    <div class="actions">${proceed('Save')}${discard}${start('now', 'The task starts here')}
+      ${hasStarted && start('beginning', 'Include everything')}</div>`;
 }
 
 function outcome(job: RecordJob): Content {

@@ -43,6 +43,15 @@ export const recordingRoutes: FastifyPluginAsyncZod<Site> = async (app, { bench,
     return goTo(reply, 'recording');
   });
 
+  app.post(
+    '/recording/start',
+    { schema: { body: z.object({ request: index, at: z.enum(['now', 'beginning']) }) } },
+    async ({ body }, reply) => {
+      await recordJob().setTaskStart(body.request, body.at === 'now');
+      return goTo(reply, 'recording');
+    },
+  );
+
   app.post('/stop', { schema: { body: z.object({ job: z.string() }) } }, async ({ body }, reply) => {
     const { job } = bench;
     if (job?.id !== body.job) throw new CowproxyError('conflict', 'that has ended already', 'Load the page again.');

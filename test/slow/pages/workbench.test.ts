@@ -115,27 +115,39 @@ test(
   },
 );
 
-test('the changes appear while the task is done, and are saved as the truth', MINUTES, async () => {
-  const page = await visit();
-  await pressByKeyboard(page, button(page, 'Record'));
-  await link(page, 'the app at').waitFor();
-  await page.evaluate(() => Object.assign(window, { isSameLoad: true }));
-  await closeInApp(page, 1, 'Fixed in the last release');
-  await page.getByText('2 rows changed').waitFor();
-  expect(await page.locator('main').innerText()).toMatch(/Login fails.*status\s+New #1\s+Closed #5/s);
-  expect(await page.evaluate('window.isSameLoad')).toBe(true);
-  await expectLegible(page, 'workbench-recording');
+test(
+  'the changes appear while the task is done, and are saved without those that came before it',
+  MINUTES,
+  async () => {
+    const page = await visit();
+    await pressByKeyboard(page, button(page, 'Record'));
+    await closeInApp(page, 2, 'Only to get going');
+    for (const [label, shown] of [
+      ['The task starts here', '0 rows changed'],
+      ['Include everything', '2 rows changed'],
+      ['The task starts here', '0 rows changed'],
+    ]) {
+      await Promise.all([page.waitForEvent('load'), button(page, label).click()]);
+      await page.getByText(shown).waitFor();
+    }
+    await page.evaluate(() => Object.assign(window, { isSameLoad: true }));
+    await closeInApp(page, 1, 'Fixed in the last release');
+    await page.getByText('2 rows changed').waitFor();
+    expect(await page.locator('main').innerText()).toMatch(/Login fails.*status\s+New #1\s+Closed #5/s);
+    expect(await page.evaluate('window.isSameLoad')).toBe(true);
+    await expectLegible(page, 'workbench-recording');
 
-  await pressByKeyboard(page, button(page, 'Save'));
-  await pressByKeyboard(page, button(page, 'Record a second take'));
-  await closeInApp(page, 1, 'Fixed in the last release');
-  await button(page, 'Save').click();
-  await link(page, 'This workflow').click();
-  await page.getByRole('heading', { name: 'Close login Recorded' }).waitFor();
-  expect(await page.locator('main').innerText()).toMatch(/Closed #5.*Fixed in the last release/s);
-  await expectLegible(page, 'workbench-workflow');
-  await expectNothingLeft();
-});
+    await pressByKeyboard(page, button(page, 'Save'));
+    await pressByKeyboard(page, button(page, 'Record a second take'));
+    await closeInApp(page, 1, 'Fixed in the last release');
+    await button(page, 'Save').click();
+    await link(page, 'This workflow').click();
+    await page.getByRole('heading', { name: 'Close login Recorded' }).waitFor();
+    expect(await page.locator('main').innerText()).toMatch(/Closed #5.*Fixed in the last release/s);
+    await expectLegible(page, 'workbench-workflow');
+    await expectNothingLeft();
+  },
+);
 
 test('a run fills its grid, and can be stopped and resumed', MINUTES, async () => {
   const page = await visit();
