@@ -45,6 +45,16 @@ const CONVENTIONS = {
   requestLog: ['(^|_)(logs?|requests?)$'],
   requestMethod: ['^((http|request)_)?method$'],
   requestPath: ['^(request_)?(path|url|uri)$'],
+  /** When, whence and how often a user has signed in. */
+  signIn: [
+    `^(last|current)_(login|logged_in|sign_in|signed_in)(${TIME_SUFFIX}|_(ip|medium|uagent|user_agent))$`,
+    '^(sign_in|login)_count$',
+  ],
+  /** A table of sign-ins, if it also has a column of `signInProof`. A conference has sessions too. */
+  signInTable: ['(^|_)sessions?$'],
+  signInProof: ['^(session_(key|id|token|data)|sid|sess|user_agent|ip_address)$'],
+  /** In a table of tokens, the column that may say "session". */
+  tokenKind: ['^(action|context|kind|type|purpose)$'],
   subscriptions: ['(^|_)(watch(es|ers?)?|subscri(ber|ption)s?|followers?)$'],
 
   /** A value that an app draws at random, if it also looks so. */

@@ -3,6 +3,9 @@
 -- Django, with uuid keys and soft deletes.
 CREATE TABLE auth_user (id serial PRIMARY KEY, username text, password text, last_login timestamptz);
 INSERT INTO auth_user (username, password) VALUES ('ana', 'x'), ('ben', 'y');
+CREATE TABLE django_session (session_key varchar(40) PRIMARY KEY, session_data text, expire_date timestamptz);
+INSERT INTO django_session VALUES (md5('ben'), 'e30', '2040-01-01');
+CREATE TABLE talk_sessions (id serial PRIMARY KEY, room text);
 CREATE TABLE projects (id serial PRIMARY KEY, name text, api_key text, issue_counter int NOT NULL DEFAULT 0);
 INSERT INTO projects (name, api_key, issue_counter) VALUES ('Web', md5('web'), 2), ('App', md5('app'), 0);
 CREATE TABLE issues (
@@ -38,6 +41,9 @@ INSERT INTO orders (customer, state, total, updated_at) VALUES ('Acme', 'new', 1
 CREATE TABLE versions (
   id bigserial PRIMARY KEY, item_type text, item_id bigint, event text, whodunnit text, object text, created_at timestamp
 );
+CREATE TABLE tokens (id serial PRIMARY KEY, user_id int, action text, value text);
+CREATE TABLE admins (id serial PRIMARY KEY, sign_in_count int, current_sign_in_ip inet, current_sign_in_at timestamp);
+INSERT INTO admins VALUES (1, 4, '192.0.2.1', '2020-01-01');
 CREATE TABLE lines (id bigserial PRIMARY KEY, order_id bigint REFERENCES orders, item text, position int);
 INSERT INTO lines (order_id, item, position) VALUES (1, 'Ink', 1), (1, 'Paper', 2);
 

@@ -50,6 +50,10 @@ const [ULID, OTHER_ULID] = ['01J8B4T6W2E9R5Y7P3A1S0D8FG', '01J8B4VZ9K3M7N2Q6H4C8
 const tag = (which) =>
   `INSERT INTO tags (name) VALUES ('new'); UPDATE posts SET tag_ids = ARRAY(SELECT id FROM tags WHERE name = '${which}')`;
 const plan = (name, id = 1) => `UPDATE accounts SET plan = '${name}' WHERE id = ${id}`;
+const token = (action) => `INSERT INTO tokens (user_id, action, value) VALUES (1, '${action}', md5(random()::text))`;
+const SIGN_IN = `UPDATE auth_user SET last_login = now() WHERE id = 1; ${token('session')};
+  INSERT INTO django_session VALUES (md5(random()::text), 'e30', now() + interval '14 days');
+  UPDATE admins SET sign_in_count = 5, current_sign_in_ip = '127.0.0.1', current_sign_in_at = now()`;
 
 // A truth, a right run by another path, and wrong runs that look like it.
 const CASES = {
@@ -79,6 +83,22 @@ const CASES = {
     plan('pro'),
     ['UPDATE auth_user SET last_login = now()', plan('pro')],
     ["UPDATE auth_user SET last_login = now(), password = 'pbkdf2_sha256$600000$a8Fk2$Zx9Qw3Er5Ty7Ui1Op'", plan('pro')],
+  ],
+  'a truth by hand, after signing in': [
+    [SIGN_IN, plan('pro')],
+    plan('pro'),
+    SIGN_IN,
+    [plan('pro'), token('api')],
+    [plan('pro'), 'DELETE FROM django_session'],
+    [plan('pro'), 'UPDATE admins SET sign_in_count = 0'],
+    [plan('pro'), "INSERT INTO talk_sessions (room) VALUES ('A')"],
+  ],
+  'signing in as the task': [SIGN_IN, SIGN_IN, 'SELECT 1'],
+  'a form that saves its empty fields': [
+    save("state = 'paid', coupon_code = ''"),
+    save("state = 'paid'"),
+    save("state = 'paid', coupon_code = 'FREE'"),
+    save("state = 'paid', customer = ''"),
   ],
   'PaperTrail, a lock version and local time': [
     save("state = 'paid', total = 12"),

@@ -11,6 +11,8 @@ export const NOISE = {
   'save-counter': 'a count of saves',
   'next-number': 'the next number or position under its parent',
   visit: 'a note of what the user looked at',
+  'sign-in': 'a trace of signing in',
+  blank: 'a field that a form saved as empty text where it was NULL',
   'soft-deleted': 'part of a row that was made and then soft-deleted',
   'remade-link': 'a link that was deleted and made again as it was',
   history: 'history that only echoes another write',

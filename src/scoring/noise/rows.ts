@@ -7,6 +7,7 @@ import type { History } from '../rows/history.js';
 import type { ScoredTable } from '../rows/tables.js';
 import { findEchoes } from './echoes.js';
 import { findLeftovers, findOwnSubscriptions, findRemadeLinks } from './links.js';
+import { isNew, lastImage } from './pointers.js';
 import type { Prompt } from './prompt.js';
 import type { NoiseReason } from './reasons.js';
 import { countTruthsOwnUpkeep, quietlyMoved } from './upkeep.js';
@@ -57,6 +58,7 @@ function noiseIn(histories: readonly History[], prompt: Prompt): Map<History, No
   const found: [NoiseReason, History[]][] = [
     ['soft-deleted', findLeftovers(histories)],
     ['remade-link', findRemadeLinks(histories)],
+    ['sign-in', histories.filter(isSignIn)],
     [
       'history',
       findEchoes(
@@ -72,4 +74,15 @@ function noiseIn(histories: readonly History[], prompt: Prompt): Map<History, No
 function recordsVisits({ path: [, name], columns }: ScoredTable): boolean {
   const has = (convention: Convention): boolean => columns.some((column) => follows(convention, column.name));
   return follows('visit', name) || (follows('requestLog', name) && has('requestMethod') && has('requestPath'));
+}
+
+/** A new session of the app's. Ending one that was there is a change. */
+function isSignIn(history: History): boolean {
+  const { path, columns } = history.table;
+  if (!isNew(history)) return false;
+  if (follows('signInTable', path[1])) return columns.some(({ name }) => follows('signInProof', name));
+  return (
+    follows('secretTable', path[1]) &&
+    columns.some(({ name, index }) => follows('tokenKind', name) && lastImage(history)[index]?.text === 'session')
+  );
 }

@@ -47,12 +47,19 @@ function upkeepOf({ table, column, updates }: WrittenColumn): NoiseReason | unde
   if (column.isStamped || follows('stamp', name) || movesWithAnySave(column, updates[0] ?? [])) return 'stamp';
   if (follows('lastEditor', name)) return 'last-editor';
   if (follows('visit', name)) return 'visit';
+  if (follows('signIn', name) && updates.flat().every((write) => isSignIn(column, moveIn(write, column))))
+    return 'sign-in';
   if (column.category !== 'N') return undefined;
   if (follows('treePosition', name) && table.columns.some((other) => /^parent/.test(other.name))) return 'next-number';
   const isCounter = follows('saveCounter', name)
     ? updates.flat().every((write) => rises(moveIn(write, column)))
     : follows('possibleSaveCounter', name) && countsSaves(column, updates);
   return isCounter ? 'save-counter' : undefined;
+}
+
+/** Signing in raises a count and sets an address. It resets neither. */
+function isSignIn({ category }: ScoredColumn, move: Move): boolean {
+  return category === 'N' ? rises(move) : move[1] !== null || move[0] === null;
 }
 
 function rises([before, after]: Move): boolean {
@@ -110,14 +117,17 @@ function countsSaves(column: ScoredColumn, updates: readonly (readonly Write[])[
   return changing.length > 0 && changing.every(isSave);
 }
 
-/** What the truth alone moves may be the task. */
+/** What the truth alone moves may be the task, unless it only shows that a person signed in to do it. */
 export function countTruthsOwnUpkeep(truth: readonly History[], agent: readonly History[]): void {
   const agentRows = new Map(agent.map((history) => [history.identity, history]));
   for (const history of truth) {
     const other = agentRows.get(history.identity);
     const movedByAgent = other ? quietlyMoved(other) : [];
     history.countedUpkeep = quietlyMoved(history).filter(
-      (column) => (column.upkeep === 'stamp' || column.upkeep === 'next-number') && !movedByAgent.includes(column),
+      (column) =>
+        (column.upkeep === 'stamp' || column.upkeep === 'next-number') &&
+        !follows('signIn', column.name) &&
+        !movedByAgent.includes(column),
     );
   }
 }

@@ -108,5 +108,6 @@ export function quietMove(column: ScoredColumn, before: Image, after: Image): No
     return current.now && isForward ? 'stamp' : undefined;
   }
   if (column.upkeep) return column.upkeep;
+  if (old.text === null && current.text === '' && !follows('secret', column.name)) return 'blank';
   return old.text === null || current.text === null ? undefined : respelling(column, old.text, current.text);
 }
