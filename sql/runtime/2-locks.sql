@@ -36,6 +36,64 @@ BEGIN
   DELETE FROM cow.row_locks WHERE ctid = held;
 END $$;
 
+-- Whether no other transaction holds an advisory lock. One expression, because a cancel request can strike between statements.
+CREATE OR REPLACE FUNCTION cow.is_free(key bigint) RETURNS boolean
+LANGUAGE sql
+RETURN CASE WHEN pg_try_advisory_lock(key) THEN pg_advisory_unlock(key) ELSE false END;
+
+-- For a key that others hold exclusively only for a moment, which NOWAIT must not take for a locked row.
+CREATE OR REPLACE FUNCTION cow.share(key bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  WHILE NOT pg_try_advisory_xact_lock_shared(key) LOOP
+    PERFORM pg_sleep(0.001);
+  END LOOP;
+END $$;
+
+-- Keys that a transaction shares to tell the session's other transactions what kinds of locks it has.
+CREATE OR REPLACE FUNCTION cow.sign_of(locks text) RETURNS bigint
+LANGUAGE sql STABLE
+RETURN hashtextextended(current_setting('cow.token'), CASE locks WHEN 'later rows' THEN 1 WHEN 'any' THEN 2 WHEN 'sets' THEN 3 END);
+
+-- In cow.set_locks a row has two numbers, which stand for the halves of y.
+CREATE OR REPLACE FUNCTION cow.span(hash bigint, strength text) RETURNS int8range
+LANGUAGE sql IMMUTABLE
+RETURN int8range((hash >> 2) * 2 + (strength IN ('share', 'no key update'))::integer, (hash >> 2) * 2 + 1 + (strength <> 'key share')::integer);
+
+-- Locks many rows at once, if no other transaction of the session has a row lock. So it never waits, and the order of
+-- the rows does not matter. Whoever comes later finds the sign, and waits in cow.await_sets().
+CREATE OR REPLACE FUNCTION cow.lock_set(hashes bigint[], strength text) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+  held tid[];
+BEGIN
+  IF NOT cow.is_free(cow.sign_of('any')) THEN
+    RETURN false;
+  END IF;
+  PERFORM cow.share(cow.sign_of(locks)) FROM unnest('{any,later rows,sets}'::text[]) AS locks;
+  WITH locked AS (
+    INSERT INTO cow.set_locks
+    SELECT range_agg(cow.span(hash, strength))
+    FROM (SELECT hash, row_number() OVER (ORDER BY hash) / 256 AS page FROM (SELECT DISTINCT unnest($1) AS hash) AS given) AS paged
+    GROUP BY page RETURNING ctid)
+  SELECT array_agg(ctid) INTO held FROM locked;
+  DELETE FROM cow.set_locks WHERE ctid = ANY (held);
+  IF NOT cow.is_free(cow.sign_of('any')) THEN
+    RAISE SQLSTATE 'CW000';
+  END IF;
+  RETURN true;
+EXCEPTION WHEN SQLSTATE 'CW000' THEN
+  RETURN false;
+END $$;
+
+CREATE OR REPLACE FUNCTION cow.await_sets(hash bigint, strength text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  INSERT INTO cow.set_locks VALUES (int8multirange(cow.span(hash, strength))) ON CONFLICT DO NOTHING;
+  RAISE SQLSTATE 'CW000';
+EXCEPTION WHEN SQLSTATE 'CW000' THEN
+END $$;
+
 -- Boxes alone would cost TPC-B about a tenth of its rate, so a transaction's first eight locks have a fast path: an exclusive
 -- advisory lock on the hash stands for "no key update". It must not be granted while another has a box in its way, nor
 -- such a box while it is held. So whoever wants the box first shares an advisory lock: on the hash for its first eight,
@@ -43,10 +101,17 @@ END $$;
 CREATE OR REPLACE FUNCTION cow.lock_row(hash bigint, strength text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  later_rows bigint := hashtextextended(current_setting('cow.token'), 1);
+  later_rows bigint := cow.sign_of('later rows');
   tally text := concat(current_setting('cow.locked_rows', true), '|');
 BEGIN
-  IF strength <> 'key share' AND length(tally) <= 8 THEN
+  IF pg_try_advisory_xact_lock_shared(cow.sign_of('any')) OR cow.share(cow.sign_of('any')) IS NULL THEN END IF;
+  IF strength = 'key share' THEN
+    -- Many rows refer to one parent, and each box for it would have to step over all the earlier ones.
+    IF strpos(current_setting('cow.shared_keys', true), ' ' || hash || ' ') > 0 THEN
+      RETURN;
+    END IF;
+    IF set_config('cow.shared_keys', left(concat(' ', hash, ' ', current_setting('cow.shared_keys', true)), 4000), true) IS NULL THEN END IF;
+  ELSIF length(tally) <= 8 THEN
     -- This also makes the lock table's entry, so nothing below can fail and leave later_rows locked.
     IF pg_advisory_xact_lock_shared(hash) IS NULL OR set_config('cow.locked_rows', tally, true) IS NULL THEN END IF;
     -- One expression, because a cancel request can strike between statements.
@@ -55,15 +120,13 @@ BEGIN
              ELSE NOT pg_advisory_unlock(later_rows) END) THEN
       RETURN;
     END IF;
-  ELSIF strength <> 'key share' THEN
-    -- It is only ever held for a moment, which NOWAIT must not take for a locked row.
-    WHILE NOT pg_try_advisory_xact_lock_shared(later_rows) LOOP
-      PERFORM pg_sleep(0.001);
-    END LOOP;
+  ELSE
+    IF pg_try_advisory_xact_lock_shared(later_rows) OR cow.share(later_rows) IS NULL THEN END IF;
     IF NOT (CASE WHEN pg_try_advisory_lock_shared(hash) THEN pg_advisory_unlock_shared(hash) ELSE false END) THEN
       PERFORM pg_advisory_xact_lock_shared(hash);
     END IF;
   END IF;
+  IF cow.is_free(cow.sign_of('sets')) OR cow.await_sets(hash, strength) IS NULL THEN END IF;
   IF cow.lock_box(hash, strength) IS NULL THEN END IF;
 END $$;
 

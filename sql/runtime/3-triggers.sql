@@ -44,7 +44,7 @@ BEGIN
   RETURN QUERY
   WITH taken AS (
     DELETE FROM cow.pending
-    WHERE transaction_id = pg_current_xact_id() AND level = of_level AND phase = ANY (of_phases)
+    WHERE transaction_id = pg_current_xact_id() AND statement_at = statement_timestamp() AND level = of_level AND phase = ANY (of_phases)
       AND (of_fire IS NULL OR (fire = of_fire AND command = of_command))
     RETURNING *)
   SELECT * FROM taken ORDER BY written_at;
@@ -58,7 +58,8 @@ BEGIN
   IF phase = 'after statement' THEN
     PERFORM cow.dequeue(level, ARRAY[phase], fire, command);
   END IF;
-  INSERT INTO cow.pending SELECT pg_current_xact_id(), level, phase, clock_timestamp(), fire, command, assigned, change
+  INSERT INTO cow.pending SELECT pg_current_xact_id(), level, phase, clock_timestamp(), fire, command, assigned, change,
+    statement_timestamp()
   WHERE level IS NOT NULL;
 END $$;
 
@@ -83,15 +84,27 @@ LANGUAGE plpgsql AS $$
 DECLARE
   level integer := pg_catalog.pg_trigger_depth();
   item record;
+  changes cow.row_change[];
+  bytes integer := 0;
 BEGIN
   IF TG_NARGS > 0 THEN
     PERFORM cow.enqueue(level, 'after statement', TG_ARGV[1], TG_ARGV[0], NULL, NULL);
   END IF;
   -- As in PostgreSQL, the rows of a cascade join the queue of the statement that caused it.
   LOOP
-    FOR item IN SELECT * FROM cow.dequeue(level, '{after row,after statement}') LOOP
+    FOR item IN
+      SELECT *, (phase, fire, command, assigned) IS DISTINCT FROM
+        (lead(phase) OVER (), lead(fire) OVER (), lead(command) OVER (), lead(assigned) OVER ()) AS ends_run
+      FROM cow.dequeue(level, '{after row,after statement}')
+    LOOP
       IF item.phase = 'after row' THEN
-        PERFORM cow.fire(item.fire, item.phase, item.command, item.assigned, ARRAY[item.change]);
+        -- Like rows pass through the stage together.
+        changes := pg_catalog.array_append(changes, item.change);
+        bytes := bytes + pg_catalog.pg_column_size(item.change);
+        CONTINUE WHEN NOT item.ends_run AND bytes < 262144;
+        PERFORM cow.fire(item.fire, item.phase, item.command, item.assigned, changes);
+        changes := NULL;
+        bytes := 0;
       ELSIF EXISTS (SELECT FROM cow.dequeue(level, '{after statement}', item.fire, item.command)) THEN
         PERFORM cow.enqueue(level, item.phase, item.fire, item.command, NULL, NULL);
       ELSE

@@ -13,9 +13,10 @@ DECLARE
   allowed double precision;
 BEGIN
   SELECT * INTO counted FROM cow.sequences WHERE sequence = drawn_from;
-  IF NOT FOUND AND (SELECT relpersistence = 't' FROM pg_class WHERE oid = drawn_from) THEN
-    RETURN;
-  ELSIF NOT FOUND THEN
+  IF NOT FOUND THEN
+    IF (SELECT relpersistence = 't' FROM pg_class WHERE oid = drawn_from) THEN
+      RETURN;
+    END IF;
     RAISE serialization_failure USING
       MESSAGE = format('cowproxy has yet to learn of sequence %s', drawn_from), HINT = 'Try again.';
   END IF;
@@ -135,3 +136,11 @@ BEGIN
   PERFORM set_config('cow.journal_size', on_disk::text, true);
   INSERT INTO cow.usage VALUES (token, greatest(size, unit));
 END $$;
+
+-- Numbers the batches of a bulk write by how many bytes have come so far. The write gathers all of its rows before it
+-- stores one, so this also refuses it as soon as they cannot fit.
+CREATE OR REPLACE FUNCTION cow.batch(bytes bigint) RETURNS bigint
+LANGUAGE sql
+RETURN CASE WHEN bytes < 1048576 THEN 0
+            WHEN bytes > current_setting('cow.session_quota', true)::bigint + 262144 AND cow.charge(bytes) IS NULL THEN NULL
+            ELSE bytes >> 22 END;

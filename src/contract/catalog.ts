@@ -77,6 +77,8 @@ export interface OverlaidTable extends Overlay {
   readonly primaryKey: readonly string[];
   /** Its one key column, if the overlay offers writes by key. */
   readonly quickKey: Column | undefined;
+  /** The overlay offers bulk writes. */
+  readonly takesSets: boolean;
   readonly uniqueIndexes: readonly UniqueIndex[];
   /** The columns of each B-tree index that covers all rows, with '' for an expression. */
   readonly orders: readonly (readonly string[])[];

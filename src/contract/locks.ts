@@ -16,3 +16,11 @@ export const RAISE_REKEYED = raising({
   message: 'could not lock a row whose key was changed by a concurrent update',
   hint: 'Try again.',
 });
+
+export function raiseAlreadyModified(action: 'updated' | 'deleted'): string {
+  return raising({
+    code: '27000',
+    message: `tuple to be ${action} was already modified by an operation triggered by the current command`,
+    hint: 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.',
+  });
+}

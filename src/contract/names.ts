@@ -5,7 +5,7 @@ import { identifier, qualified } from '../quote.js';
 export const CONTROL_SCHEMA = 'cow';
 export const OVERLAY_SCHEMA = 'cow_overlay';
 export const JOBS_SCHEMA = 'cow_jobs';
-const TWINS_PREFIX = 'cow_twins_';
+export const TWINS_PREFIX = 'cow_twins_';
 
 /** Matches cowproxy's schemas, in JavaScript and in PostgreSQL. An app may have a `cow_sheds` of its own. */
 export const OWN_SCHEMAS = `^(${CONTROL_SCHEMA}|${OVERLAY_SCHEMA}|${JOBS_SCHEMA}|${TWINS_PREFIX}[0-9]+)$`;
@@ -17,7 +17,7 @@ export function twinSchema(schema: { readonly oid: number }): string {
 
 export type Part =
   | 'changes' // table: the latest version of each row that a session wrote
-  | 'view' // view: exactly the relation's columns, for SELECT, INSERT and COPY
+  | 'view' // view: exactly the relation's columns, for SELECT and INSERT
   | 'page' // view: like `view`, for the first few rows in an index's order
   | 'lookup' // view: like `view`, for one row by a unique key
   | 'rows' // view: with the hidden columns too, for UPDATE, DELETE and row locks
@@ -27,6 +27,8 @@ export type Part =
   | 'proposals' // view: turns the values of an upsert into rows
   | 'sink' // view of one blank row: carries out what an upsert or MERGE decided
   | 'by_key' // view: stores what UPDATE or DELETE makes of the row that `take` locked
+  | 'set' // view: stores nothing, but coerces, counts and returns the rows of a bulk write
+  | 'copy' // view: queues the rows of a COPY for `write_set`
   | 'journal' // view: lets the table's owner append to the journal
   | 'stage' // table: rows pass through it to fire the app's triggers
   | 'typed' // function: `view` with the relation's own row type
@@ -37,8 +39,11 @@ export type Part =
   | 'displaced' // function: and where production has put those rows since
   | 'latest'
   | 'take'
+  | 'take_set'
   | 'write'
+  | 'write_set'
   | 'store'
+  | 'store_set'
   | 'as_text'
   | 'failing_row'
   | 'upsert'
@@ -47,6 +52,7 @@ export type Part =
   | 'on_insert'
   | 'on_update'
   | 'on_key'
+  | 'on_copy'
   | 'on_sink'
   | `${'index' | 'check' | 'action'}_${number}`;
 
@@ -94,7 +100,7 @@ export const DELETES = hidden('delete');
 /** Another transaction changed the row after the statement began. */
 export const MOVED = hidden('moved');
 
-/** On `sink` and `by_key`: the row to update or delete, or the one that an upsert has inserted. */
+/** On `sink`, `by_key` and `set`: the row to update or delete, or the one that an upsert has inserted. */
 export const ROW = hidden('row');
 
 /** What `upsert` returns beside ROW and INSERTS: the row that was proposed. */

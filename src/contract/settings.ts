@@ -32,3 +32,9 @@ export const CANONICAL_TEXT = [
   'extra_float_digits = 1',
   'bytea_output = hex',
 ];
+
+/** Headers, bookkeeping and index entries of one write. */
+export const ROW_OVERHEAD_BYTES = 256;
+
+/** Fewer rows than this are quicker one by one than as a set. */
+export const SMALLEST_SET = 32;

@@ -83,7 +83,9 @@ function restoreNames(text: string, catalog: Catalog): string {
 }
 
 function withoutOwnFrames(context: string | undefined): string | undefined {
-  return context
+  // COPY has read on by the time that a batch of its rows is stored.
+  const isBatched = context?.includes('_write_set');
+  return (isBatched ? context?.replace(/^(COPY [^\n]*_copy), line \d+.*/ms, '$1') : context)
     ?.split(/\n(?=PL\/pgSQL |SQL (?:statement|function|expression) |COPY )/)
     .filter((frame) => !OWN_FRAME.test(frame))
     .join('\n');

@@ -13,6 +13,9 @@ beforeAll(async () => {
     CREATE TABLE lines (id integer PRIMARY KEY, stock_id integer REFERENCES stock ON DELETE CASCADE);
     CREATE TABLE tallies (n integer);
     CREATE TABLE bins AS SELECT generate_series(1, 400) AS id;
+    CREATE TABLE parts (id integer PRIMARY KEY, units integer);
+    CREATE TABLE uses (part_id integer REFERENCES parts);
+    INSERT INTO parts SELECT g, 0 FROM generate_series(1, 600) g;
     CREATE TABLE seats (position integer UNIQUE DEFERRABLE);
     CREATE TABLE bookings (during int4range, EXCLUDE USING gist (during WITH &&));
     CREATE TABLE logs (day integer, n integer) PARTITION BY LIST (day);
@@ -141,6 +144,30 @@ test.each([
   expectSame(await overlap(first, second));
   // Rows that the session has written are locked in another way than production's.
   expectSame(await overlap(first, second, { history: 'UPDATE stock SET units = units; UPDATE tallies SET n = n' }));
+});
+
+const ADD_MANY = 'UPDATE parts SET units = units + 1 WHERE id <= 500';
+const REMOVE_MANY = 'DELETE FROM parts WHERE id <= 500 AND units = 0';
+const NEW_PARTS = 'INSERT INTO parts SELECT g, 0 FROM generate_series(701, 800) g';
+const ADD_ONE = 'UPDATE parts SET units = units + 1 WHERE id = 400 RETURNING *';
+const USE = 'INSERT INTO uses VALUES (400)';
+const lockPart = (strength) => `SELECT * FROM parts WHERE id = 400 FOR ${strength}`;
+
+test.each([
+  ['loses no increment to another', ADD_MANY, ADD_MANY],
+  ['holds up a write of one of its rows', ADD_MANY, ADD_ONE],
+  ['waits for one', ADD_ONE, ADD_MANY],
+  ['checks its condition again', ADD_ONE, REMOVE_MANY],
+  ['holds up no other row', REMOVE_MANY, 'DELETE FROM parts WHERE id > 500'],
+  ['waits for a shared lock', lockPart('KEY SHARE'), REMOVE_MANY],
+  ['keeps a child from a deleted parent', REMOVE_MANY, USE],
+  ['lets a child refer to an updated one', ADD_MANY, USE],
+  ['is passed over', ADD_MANY, 'SELECT id FROM parts WHERE id > 497 ORDER BY id LIMIT 1 FOR SHARE SKIP LOCKED'],
+  ['fails NOWAIT', REMOVE_MANY, `${lockPart('KEY SHARE')} NOWAIT`],
+  ['takes a key once', 'INSERT INTO parts VALUES (790, 0)', NEW_PARTS],
+])('a bulk write %s', async (_name, first, second) => {
+  expectSame(await overlap(first, second));
+  expectSame(await overlap(first, second, { history: 'UPDATE parts SET units = 0' }));
 });
 
 /** PostgreSQL raises 27000. */

@@ -257,6 +257,9 @@ BEGIN
   IF cow$command <> 'INSERT' THEN
     WITH seeded AS (INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.before[1]::integer, change.before[2]::text, change.before[3]::integer FROM unnest(cow$changes) AS change RETURNING ctid) SELECT array_agg(ctid) INTO cow$seeded FROM seeded;
   END IF;
+  IF cow$phase = 'after row' AND cow$command = 'INSERT' AND cardinality(cow$changes) > 1 THEN
+    cow$changes := ARRAY(SELECT ROW(before, after)::cow.row_change FROM unnest(cow$changes) WITH ORDINALITY AS change WHERE ordinality IN (SELECT min(ordinality) FROM unnest(cow$changes) WITH ORDINALITY AS change GROUP BY change.after[3] COLLATE "C") ORDER BY ordinality);
+  END IF;
   PERFORM cow.swap_phase(ARRAY[cow$phase, cow$assigned::text, cow$depth::text]);
   IF cow$command = 'INSERT' THEN
     FOR cow$passed IN INSERT INTO "cow_overlay"."issues$1001_stage" AS cow$staged SELECT change.after[1]::integer, change.after[2]::text, change.after[3]::integer FROM unnest(cow$changes) AS change RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
@@ -269,7 +272,7 @@ BEGIN
       RETURN NEXT cow$passed.fields;
     END LOOP;
   ELSE
-    FOR cow$passed IN DELETE FROM "cow_overlay"."issues$1001_stage" AS cow$staged WHERE ctid = ANY (cow$seeded) RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
+    FOR cow$passed IN DELETE FROM "cow_overlay"."issues$1001_stage" AS cow$staged USING unnest(cow$seeded) AS cow$place WHERE cow$staged.ctid = cow$place RETURNING cow$staged.ctid AS tid, cow$staged AS fields LOOP
       cow$left := cow$left || cow$passed.tid;
       RETURN NEXT cow$passed.fields;
     END LOOP;
@@ -292,8 +295,7 @@ DECLARE
   cow$other "cow_overlay"."issues$1001_rows";
 BEGIN
   LOOP
-    SELECT * INTO cow$other FROM "cow_overlay"."issues$1001_rows" AS "issues"
-    WHERE (id) OPERATOR(pg_catalog.=) cow$new."id" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$new."cow$key1") IS NOT TRUE;
+    SELECT * INTO cow$other FROM "cow_overlay"."issues$1001_rows" AS "issues" WHERE (id) OPERATOR(pg_catalog.=) cow$new."id" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$new."cow$key1") IS NOT TRUE;
     IF NOT FOUND THEN
       RETURN NULL;
     END IF;
@@ -319,8 +321,7 @@ DECLARE
   cow$other "cow_overlay"."issues$1001_rows";
 BEGIN
   LOOP
-    SELECT * INTO cow$other FROM "cow_overlay"."issues$1001_rows" AS "issues"
-    WHERE (title) COLLATE "default" OPERATOR(pg_catalog.=) cow$new."title" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$new."cow$key1") IS NOT TRUE;
+    SELECT * INTO cow$other FROM "cow_overlay"."issues$1001_rows" AS "issues" WHERE (title) COLLATE "default" OPERATOR(pg_catalog.=) cow$new."title" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$new."cow$key1") IS NOT TRUE;
     IF NOT FOUND THEN
       RETURN NULL;
     END IF;
@@ -784,6 +785,250 @@ GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_key" TO PUBLIC;
 
 CREATE TRIGGER write_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_by_key" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_key"();
 
+CREATE VIEW "cow_overlay"."issues$1001_set" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id", (NULL::"cow_overlay"."issues$1001_rows")."cow$update", (NULL::"cow_overlay"."issues$1001_rows")."cow$delete", NULL::boolean AS "cow$insert", NULL::"cow_overlay"."issues$1001_rows" AS "cow$row";
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_set"');
+
+ALTER TABLE "cow_overlay"."issues$1001_set" OWNER TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_set" TO "postgres";
+
+GRANT INSERT ("id", "title", "parent_id", "cow$row") ON "cow_overlay"."issues$1001_set" TO "postgres";
+
+GRANT INSERT ("cow$insert") ON "cow_overlay"."issues$1001_set" TO "postgres";
+
+GRANT INSERT ("cow$update") ON "cow_overlay"."issues$1001_set" TO "postgres";
+
+GRANT INSERT ("cow$delete") ON "cow_overlay"."issues$1001_set" TO "postgres";
+
+CREATE TRIGGER pass_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_set" FOR EACH ROW EXECUTE FUNCTION cow.pass_row();
+
+CREATE FUNCTION "cow_overlay"."issues$1001_take_set"(cow$olds "cow_overlay"."issues$1001_rows"[], cow$strength text) RETURNS "cow_overlay"."issues$1001_rows"[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+-- Locks rows, and returns the latest versions of those that are still there, or NULL if none has changed.
+#variable_conflict use_column
+DECLARE
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$row "cow_overlay"."issues$1001_rows";
+  cow$taken "cow_overlay"."issues$1001_rows"[] := '{}';
+  cow$state text;
+BEGIN
+  IF cardinality(cow$olds) >= 32 AND starts_with(current_setting('transaction_isolation'), 'read') THEN
+    IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
+    IF cow.lock_set(ARRAY(SELECT hash_record_extended(ROW(cow$old."cow$key1"), cow.session_lock_key(cow$token, 1001)) FROM unnest(cow$olds) AS cow$old), cow$strength) THEN
+      PERFORM FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS DISTINCT FROM CASE WHEN EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token) THEN (SELECT written."cow$version" FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1" FOR NO KEY UPDATE) END LIMIT 1;
+      IF NOT FOUND THEN
+        RETURN NULL;
+      END IF;
+    END IF;
+  END IF;
+  FOREACH cow$row IN ARRAY cow$olds LOOP
+    cow$state := "cow_overlay"."issues$1001_acquire"(cow$row."cow$key1", cow$row."cow$version", cow$strength, 'wait');
+    IF cow$state <> 'seen' THEN
+      IF cow$state = 'rekeyed' THEN
+        PERFORM cow.raise('40001', 'could not lock a row whose key was changed by a concurrent update', 'Try again.');
+      END IF;
+      IF cow$state = 'own' AND cow$strength = 'update' THEN
+        PERFORM cow.raise('27000', 'tuple to be deleted was already modified by an operation triggered by the current command', 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.');
+      END IF;
+      IF cow$state = 'own' THEN
+        PERFORM cow.raise('27000', 'tuple to be updated was already modified by an operation triggered by the current command', 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.');
+      END IF;
+      cow$row := "cow_overlay"."issues$1001_latest"(cow$row."cow$key1");
+      CONTINUE WHEN cow$row.tableoid IS NULL;
+      cow$row."cow$moved" := true;
+    END IF;
+    cow$taken := array_append(cow$taken, cow$row);
+  END LOOP;
+  RETURN cow$taken;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_take_set" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_take_set" FROM PUBLIC;
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_take_set" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_store_set"(cow$command text, cow$olds "cow_overlay"."issues$1001_rows"[], cow$news "cow_overlay"."issues$1001_proposals"[], cow$assigned text[], cow$level integer) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = "pg_catalog", "pg_temp" SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $cow$
+-- Stores rows in the session's changes and in the journal, unless one of them needs a closer look.
+#variable_conflict use_column
+DECLARE
+  cow$token uuid := current_setting('cow.token')::uuid;
+  cow$operation uuid := cow.admitted_operation();
+  cow$count integer := coalesce(cardinality(cow$olds), cardinality(cow$news));
+  cow$written_at timestamptz := clock_timestamp();
+  cow$stored integer;
+  cow$label text := cow.label();
+BEGIN
+  IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
+  IF cow$command = 'INSERT' THEN
+    PERFORM FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE CASE WHEN true AND true THEN EXISTS (SELECT FROM "cow_overlay"."issues$1001_rows" AS "issues" WHERE (id) OPERATOR(pg_catalog.=) cow$new."id" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$old."cow$key1") IS NOT TRUE OFFSET 0) END OR CASE WHEN true AND true THEN EXISTS (SELECT FROM "cow_overlay"."issues$1001_rows" AS "issues" WHERE (title) COLLATE "default" OPERATOR(pg_catalog.=) cow$new."title" AND ("issues"."cow$key1" OPERATOR(pg_catalog.=) cow$old."cow$key1") IS NOT TRUE OFFSET 0) END LIMIT 1;
+    IF FOUND THEN
+      RETURN false;
+    END IF;
+    BEGIN
+      INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new
+      ON CONFLICT ("cow$session", "id")
+      DO UPDATE SET "cow$version" = excluded."cow$version", "cow$transaction" = excluded."cow$transaction", "cow$deleted" = excluded."cow$deleted", "id" = excluded."id", "title" = excluded."title", "parent_id" = excluded."parent_id"
+      WHERE written."cow$version" < excluded."cow$version" AND written."cow$deleted" = true;
+      GET DIAGNOSTICS cow$stored = ROW_COUNT;
+      IF cow$stored < cow$count THEN
+        RAISE unique_violation;
+      END IF;
+    EXCEPTION WHEN unique_violation OR exclusion_violation OR cardinality_violation THEN
+      RETURN false;
+    END;
+    IF 256 * cow$count + pg_column_size(cow$news)::bigint + pg_column_size(cow$news)::bigint > cow.lot(cow$written_at) THEN
+      PERFORM cow.charge(256 * cow$count + pg_column_size(cow$news)::bigint + pg_column_size(cow$news)::bigint);
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_journal" SELECT cow$token, cow$operation, cow$label, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), 1, NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text] FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new;
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'INSERT', cow$assigned, ROW(NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text])) FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE CASE WHEN cow$number IN (SELECT min(cow$number) FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE true GROUP BY cow$new."parent_id", cow$new."parent_id"::text COLLATE "C") THEN true END;
+  END IF;
+  IF cow$command = 'UPDATE' THEN
+    PERFORM FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE record_image_ne(ROW(cow$old."id", cow$old."title"), ROW(cow$new."id", cow$new."title")) LIMIT 1;
+    IF FOUND THEN
+      RETURN false;
+    END IF;
+    BEGIN
+      IF EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS NOT NULL) THEN
+        INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new
+        ON CONFLICT ("cow$session", "id")
+        DO UPDATE SET "cow$version" = excluded."cow$version", "cow$transaction" = excluded."cow$transaction", "cow$deleted" = excluded."cow$deleted", "id" = excluded."id", "title" = excluded."title", "parent_id" = excluded."parent_id"
+        WHERE written."cow$version" < excluded."cow$version" AND written."cow$deleted" = false;
+      ELSE
+        INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new;
+      END IF;
+      GET DIAGNOSTICS cow$stored = ROW_COUNT;
+      IF cow$stored < cow$count THEN
+        RAISE unique_violation;
+      END IF;
+    EXCEPTION WHEN unique_violation OR exclusion_violation OR cardinality_violation THEN
+      RETURN false;
+    END;
+    IF 256 * cow$count + pg_column_size(cow$olds)::bigint + pg_column_size(cow$news)::bigint + pg_column_size(cow$news)::bigint > cow.lot(cow$written_at) THEN
+      PERFORM cow.charge(256 * cow$count + pg_column_size(cow$olds)::bigint + pg_column_size(cow$news)::bigint + pg_column_size(cow$news)::bigint);
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_journal" SELECT cow$token, cow$operation, cow$label, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text] FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new;
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'UPDATE', cow$assigned, ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text])) FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE CASE WHEN ROW(cow$old."id") IS DISTINCT FROM ROW(cow$new."id") OR cow$number IN (SELECT min(cow$number) FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE ROW(cow$old."parent_id") IS DISTINCT FROM ROW(cow$new."parent_id") GROUP BY cow$new."parent_id", cow$new."parent_id"::text COLLATE "C") THEN true END;
+  END IF;
+  IF cow$command = 'DELETE' THEN
+    BEGIN
+      IF EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS NOT NULL) THEN
+        INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new
+        ON CONFLICT ("cow$session", "id")
+        DO UPDATE SET "cow$version" = excluded."cow$version", "cow$transaction" = excluded."cow$transaction", "cow$deleted" = excluded."cow$deleted"
+        WHERE written."cow$version" < excluded."cow$version" AND written."cow$deleted" = false;
+      ELSE
+        INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new;
+      END IF;
+      GET DIAGNOSTICS cow$stored = ROW_COUNT;
+      IF cow$stored < cow$count THEN
+        RAISE unique_violation;
+      END IF;
+    EXCEPTION WHEN unique_violation OR exclusion_violation OR cardinality_violation THEN
+      RETURN false;
+    END;
+    IF 256 * cow$count + pg_column_size(cow$olds)::bigint + pg_column_size(cow$olds)::bigint > cow.lot(cow$written_at) THEN
+      PERFORM cow.charge(256 * cow$count + pg_column_size(cow$olds)::bigint + pg_column_size(cow$olds)::bigint);
+    END IF;
+    INSERT INTO "cow_overlay"."issues$1001_journal" SELECT cow$token, cow$operation, cow$label, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), 1, ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new;
+    PERFORM cow.enqueue(cow$level, 'after row', 'issues$1001_fire', 'DELETE', cow$assigned, ROW(ARRAY[cow$old."id"::text, cow$old."title"::text, cow$old."parent_id"::text], NULL)) FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new WHERE CASE WHEN true THEN true END;
+  END IF;
+  RETURN true;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_store_set" OWNER TO "postgres";
+
+REVOKE ALL ON ROUTINE "cow_overlay"."issues$1001_store_set" FROM PUBLIC;
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_store_set" TO "postgres";
+
+CREATE FUNCTION "cow_overlay"."issues$1001_write_set"(cow$command text, cow$olds "cow_overlay"."issues$1001_rows"[], cow$news "cow_overlay"."issues$1001_proposals"[], cow$assigned text[], cow$level integer) RETURNS integer
+LANGUAGE plpgsql AS $cow$
+-- Takes rows through the checks with the caller's rights, and has them stored.
+#variable_conflict use_column
+DECLARE
+  cow$count integer := coalesce(cardinality(cow$olds), cardinality(cow$news), 0);
+  cow$pair record;
+  cow$before "cow_overlay"."issues$1001_rows";
+  cow$values "cow_overlay"."issues$1001_proposals";
+BEGIN
+  IF cow$count >= 32 AND starts_with(current_setting('transaction_isolation'), 'read') THEN
+    PERFORM FROM unnest(cow$news) AS cow$new WHERE num_nulls(cow$new."id", cow$new."title") > 0 LIMIT 1;
+    IF NOT FOUND AND "cow_overlay"."issues$1001_store_set"(cow$command, cow$olds, cow$news, cow$assigned, cow$level) THEN
+      RETURN cow$count;
+    END IF;
+  END IF;
+  FOR cow$pair IN SELECT unnest(cow$olds) AS before, unnest(cow$news) AS after LOOP
+    cow$before := cow$pair.before;
+    cow$values := cow$pair.after;
+    IF "cow_overlay"."issues$1001_write"(cow$command, cow$before, CASE WHEN cow$news IS NOT NULL THEN ROW(cow$values."id", cow$values."title", cow$values."parent_id", cow$before."cow$key1", cow$before."cow$version", cow$before.ctid, cow$before.xmin, cow$before.xmax, cow$before.tableoid, cow$before."cow$update", cow$before."cow$delete", cow$before."cow$moved")::"cow_overlay"."issues$1001_rows" END, cow$assigned, cow$level, 'statement') IS NULL THEN END IF;
+  END LOOP;
+  RETURN cow$count;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_write_set" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_write_set" TO PUBLIC;
+
+CREATE VIEW "cow_overlay"."issues$1001_copy" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id";
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_copy"');
+
+ALTER TABLE "cow_overlay"."issues$1001_copy" OWNER TO "postgres";
+
+GRANT INSERT ON "cow_overlay"."issues$1001_copy" TO "postgres";
+
+ALTER VIEW "cow_overlay"."issues$1001_copy" ALTER "id" SET DEFAULT "cow"."nextval"('public.issues_id_seq'::text);
+
+CREATE FUNCTION "cow_overlay"."issues$1001_on_copy"() RETURNS trigger
+LANGUAGE plpgsql AS $cow$
+-- Takes each row of a COPY, and then its end.
+#variable_conflict use_column
+DECLARE
+  cow$before bigint := coalesce(nullif(current_setting('cow.copied', true), '')::bigint, 0);
+  cow$after bigint;
+  cow$new ALIAS FOR NEW;
+BEGIN
+  IF TG_LEVEL = 'STATEMENT' THEN
+    IF "cow_overlay"."issues$1001_write_set"('INSERT', NULL, ARRAY(SELECT ROW(change.after[1]::integer, change.after[2]::text, change.after[3]::integer)::"cow_overlay"."issues$1001_proposals" FROM cow.dequeue(pg_trigger_depth(), '{copied}') AS item, LATERAL (SELECT (item.change).*) AS change), NULL, pg_trigger_depth()) IS NULL THEN END IF;
+    IF set_config('cow.copied', '', true) IS NULL THEN END IF;
+    RETURN NULL;
+  END IF;
+  cow$after := cow$before + pg_column_size(NEW) + 256;
+  IF set_config('cow.copied', cow$after::text, true) IS NULL THEN END IF;
+  IF cow$before < 1005 THEN
+    IF "cow_overlay"."issues$1001_store"('INSERT', NULL, ROW(NEW."id", NEW."title", NEW."parent_id", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::"cow_overlay"."issues$1001_rows", NULL, pg_trigger_depth(), NULL) IS NULL THEN END IF;
+    RETURN NEW;
+  END IF;
+  IF cow$new."id" IS NULL OR cow$new."title" IS NULL THEN
+    IF num_nulls(cow$new."id") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'id', 'null value in column "id" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+    IF num_nulls(cow$new."title") = 1 THEN
+      PERFORM cow.violate('23502', 1001, NULL, 'title', 'null value in column "title" of relation "issues" violates not-null constraint', "cow_overlay"."issues$1001_failing_row"(cow$new));
+    END IF;
+  END IF;
+  IF cow.enqueue(pg_trigger_depth(), 'copied', 'issues$1001_fire', 'INSERT', NULL, ROW(NULL, ARRAY[cow$new."id"::text, cow$new."title"::text, cow$new."parent_id"::text])) IS NULL THEN END IF;
+  IF cow$after / 1006 > cow$before / 1006 THEN
+    IF "cow_overlay"."issues$1001_write_set"('INSERT', NULL, ARRAY(SELECT ROW(change.after[1]::integer, change.after[2]::text, change.after[3]::integer)::"cow_overlay"."issues$1001_proposals" FROM cow.dequeue(pg_trigger_depth(), '{copied}') AS item, LATERAL (SELECT (item.change).*) AS change), NULL, pg_trigger_depth()) IS NULL THEN END IF;
+  END IF;
+  RETURN NEW;
+END
+$cow$;
+
+ALTER ROUTINE "cow_overlay"."issues$1001_on_copy" OWNER TO "postgres";
+
+GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_copy" TO PUBLIC;
+
+CREATE TRIGGER copy_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_copy" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_copy"();
+
+CREATE TRIGGER add_rest AFTER INSERT ON "cow_overlay"."issues$1001_copy" FOR EACH STATEMENT EXECUTE FUNCTION "cow_overlay"."issues$1001_on_copy"();
+
 CREATE TRIGGER insert_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_insert"('view');
 
 CREATE TRIGGER insert_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_rows" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_insert"('rows');
@@ -795,6 +1040,10 @@ CREATE TRIGGER write_row INSTEAD OF UPDATE ON "cow_overlay"."issues$1001_sink" F
 CREATE TRIGGER pass_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_proposals" FOR EACH ROW EXECUTE FUNCTION cow.pass_row();
 
 CREATE TRIGGER after AFTER INSERT ON "cow_overlay"."issues$1001_by_key" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after AFTER INSERT ON "cow_overlay"."issues$1001_set" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
+
+CREATE TRIGGER after AFTER INSERT ON "cow_overlay"."issues$1001_copy" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
 
 CREATE TRIGGER after_2_INSERT AFTER INSERT ON "cow_overlay"."issues$1001" FOR EACH STATEMENT EXECUTE FUNCTION cow.after_statement();
 

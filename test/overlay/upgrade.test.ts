@@ -15,6 +15,7 @@ test('a migration that databases have had is never edited', () => {
     '5e9708e9d4cd',
     '56207154933c',
     '1ff8f5caf761',
+    '474690f1cc80',
   ]);
 });
 

@@ -90,7 +90,7 @@ describe('disk', () => {
   const sizeOnDisk = async () => Number(await direct('SELECT pg_database_size(current_database())'));
 
   test.each([
-    ['many small rows', store(1e6, 1024)],
+    ['many small rows', `${store(1e6, 1024)} ON CONFLICT DO NOTHING`],
     ['a few large ones', store(1000, MIB)],
   ])('a runaway insert of %s is stopped on its way, and a discard gives the space back', async (_name, runaway) => {
     const before = await sizeOnDisk();
@@ -98,6 +98,13 @@ describe('disk', () => {
     expect((await sizeOnDisk()) - before).toBeGreaterThan(12 * MIB);
     expect((await sizeOnDisk()) - before).toBeLessThan(40 * MIB);
     await discard('runaway');
+    expect((await sizeOnDisk()) - before).toBeLessThan(6 * MIB);
+  });
+
+  test('a runaway insert whose rows are gathered first is stopped before they are stored', async () => {
+    const before = await sizeOnDisk();
+    const endless = 'INSERT INTO files (body) SELECT repeat(md5(generate_series(1, 1e12)::text), 32)';
+    await expect(sidecar.run('gathered', endless)).rejects.toMatchObject({ code: '53100' });
     expect((await sizeOnDisk()) - before).toBeLessThan(6 * MIB);
   });
 

@@ -20,6 +20,7 @@ import { quickKeyOf } from '../generate/table/by-key.js';
 import { defaultOf } from '../generate/table/defaults.js';
 import { Layout } from '../generate/table/layout.js';
 import { triggerNames } from '../generate/table/reference.js';
+import { takesSets } from '../generate/table/sets.js';
 import { constrainingIndexes } from '../generate/table/unique.js';
 import { deferredCheckName } from '../generate/table/writes-unit.js';
 import { describeView, printedSqlResolver, writeThrough } from '../generate/view-twin.js';
@@ -159,6 +160,7 @@ class RelationDescriber {
       columns,
       keyCount: readOnly ? 0 : layout.keys.length,
       quickKey: columns.find((column) => column.name === quickKey?.name),
+      takesSets: takesSets(layout),
       primaryKey: primaryKey.map(({ column }) => column ?? ''),
       uniqueIndexes: constrainingIndexes(table).map(({ id, constraint, exclusion, predicate, keys }) => {
         const columns = keys.flatMap(({ column }) => column ?? []);

@@ -2,11 +2,11 @@
 
 import type pg from 'pg';
 import { OVERLAY_SCHEMA } from '../../contract/names.js';
+import { ROW_OVERHEAD_BYTES } from '../../contract/settings.js';
 import { CowproxyError } from '../../errors.js';
 import { qualified } from '../../quote.js';
 import { readModel } from '../catalog/model.js';
 import { ownLimit } from '../catalog/support.js';
-import { ROW_OVERHEAD_BYTES } from '../generate/table/journal.js';
 import { Layout, SESSION } from '../generate/table/layout.js';
 import { storageUnit } from '../generate/table/storage-unit.js';
 import { ownerOf } from '../generate/table/table-plan.js';

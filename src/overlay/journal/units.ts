@@ -15,10 +15,16 @@ export interface Sources {
   readonly shapes: readonly StoredShape[];
 }
 
-export function digestOf({ statements, extendedBy }: Unit): string {
-  return createHash('sha256')
-    .update([...statements, ...extendedBy].join(';\n'))
-    .digest('hex');
+const digests = new WeakMap<Unit, string>();
+
+export function digestOf(unit: Unit): string {
+  const digest =
+    digests.get(unit) ??
+    createHash('sha256')
+      .update([...unit.statements, ...unit.extendedBy].join(';\n'))
+      .digest('hex');
+  digests.set(unit, digest);
+  return digest;
 }
 
 /** Call it inside a transaction whose settings it may change. The caller replays the session `except` itself. */

@@ -13,7 +13,11 @@ export function referencedColumn(range: Range, node: Node | undefined): string |
 }
 
 export function fixedColumns(range: Range, condition: Node | undefined): Set<string> {
-  return new Set(equalities(condition).flatMap((node) => referencedColumn(range, node) ?? []));
+  return new Set(
+    conjuncts(condition)
+      .flatMap(equalities)
+      .flatMap((node) => referencedColumn(range, node) ?? []),
+  );
 }
 
 /** Never of a partitioned table, where PostgreSQL itself fails on a row that has moved. */
@@ -24,10 +28,27 @@ export function fixesKey(range: Range, condition: Node | undefined): boolean {
   return relation.primaryKey.every((column) => fixed.has(column));
 }
 
-/** What the condition sets equal to a value that is the same for every row. */
-function equalities(condition: Node | undefined): Node[] {
+/** Whether the condition names fewer than `limit` values of a unique key. */
+export function listsKeys(range: Range, condition: Node | undefined, limit: number): boolean {
+  const { relation } = range;
+  if (relation?.kind !== 'table') return false;
+  const listed = conjuncts(condition).flatMap((node) => {
+    const { kind, name, lexpr, rexpr } = as(node, 'A_Expr') ?? {};
+    const isShortList =
+      kind === 'AEXPR_IN' && names(name).join() === '=' && (as(rexpr, 'List')?.items?.length ?? limit) < limit;
+    return (isShortList && referencedColumn(range, lexpr)) || [];
+  });
+  const known = new Set([...fixedColumns(range, condition), ...listed]);
+  return relation.uniqueIndexes.some(({ plainColumns }) => plainColumns?.every((column) => known.has(column)));
+}
+
+function conjuncts(condition: Node | undefined): Node[] {
   const junction = as(condition, 'BoolExpr');
-  if (junction?.boolop === 'AND_EXPR') return (junction.args ?? []).flatMap(equalities);
+  return junction?.boolop === 'AND_EXPR' ? (junction.args ?? []).flatMap(conjuncts) : condition ? [condition] : [];
+}
+
+/** What the condition sets equal to a value that is the same for every row. */
+function equalities(condition: Node): Node[] {
   const { kind, name, lexpr, rexpr } = as(condition, 'A_Expr') ?? {};
   if (kind !== 'AEXPR_OP' || names(name).at(-1) !== '=' || !lexpr || !rexpr) return [];
   const isConstant = (node: Node): boolean => findAll(node, 'ColumnRef').length === 0;

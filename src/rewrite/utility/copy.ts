@@ -6,6 +6,7 @@ import type { Context } from '../scope/context.js';
 import { TOP_LEVEL } from '../scope/range.js';
 import { names } from '../syntax/nodes.js';
 import { columnNamed } from '../writes/assignments.js';
+import { mayInsertSet } from '../writes/sets.js';
 
 export function rewriteCopy(context: Context, statement: CopyStmt): void {
   const { relation: table, is_from: isImport, attlist } = statement;
@@ -36,7 +37,7 @@ export function rewriteCopy(context: Context, statement: CopyStmt): void {
   }
   const name = context.spanOf(table);
   const list = identifiers(columns.map((column) => column.name));
-  const view = overlay(relation, 'view');
+  const view = overlay(relation, isImport && mayInsertSet(context, relation) ? 'copy' : 'view');
   context.source.replace(
     { from: name.from, to: attlist ? context.tokens.after(name.to) : name.to },
     isImport ? `${view} (${list})` : `(SELECT ${list} FROM ${view})`,

@@ -29,14 +29,12 @@ export function changeByKey(
   const { relation } = target;
   const key = relation?.kind === 'table' ? relation.quickKey : undefined;
   if (!relation || !key || !where || !isSelfContained(context, target, statement, assignments)) return undefined;
+  if (findAll([statement.targetList, statement.returningClause], 'SubLink').length > 0) return undefined;
   const value = keyValue(context, target, key, statement.whereClause, where);
   if (!value) return undefined;
 
   const alias = identifier(target.alias);
-  const outputs = relation.columns.map((column) => {
-    const assignment = assignments.find(({ columns }) => columns.includes(column));
-    return assignment ? movedValue(assignment) : `${alias}.${identifier(column.name)}`;
-  });
+  const outputs = valuesAfter(target, assignments);
   const [marker, markerValue, strength] =
     assignments.length > 0 ? [UPDATES, assignedNames(assignments), 'no key update'] : [DELETES, 'true', 'update'];
   const columns = [...relation.columns.map(({ name }) => identifier(name)), ...hiddenKeys(1), marker, ROW];
@@ -47,8 +45,16 @@ export function changeByKey(
   ];
 }
 
-/** It reads nothing but the plain columns of its row, assigns plain values, and calls nothing that could write. */
-function isSelfContained(
+/** All of the row's columns, for a select list. */
+export function valuesAfter({ relation, alias }: Range, assignments: readonly Assignment[]): Fragment[] {
+  return (relation?.columns ?? []).map((column) => {
+    const assignment = assignments.find(({ columns }) => columns.includes(column));
+    return assignment ? movedValue(assignment) : `${identifier(alias)}.${identifier(column.name)}`;
+  });
+}
+
+/** It joins nothing, uses only the plain columns of its row, assigns plain values, and calls nothing that could write. */
+export function isSelfContained(
   context: Context,
   target: Range,
   statement: UpdateOrDelete,
@@ -57,13 +63,9 @@ function isSelfContained(
   const { withClause, fromClause, targetList, returningClause } = statement;
   const usage = usageOf(target, [targetList, returningClause]);
   if (withClause || fromClause || context.callsIntoSession || usage.wholeRow || usage.systemColumns) return false;
-  const isPlain = ({ node, isPartial }: Assignment): boolean =>
-    !isPartial && !('SetToDefault' in node || 'RowExpr' in node);
-  return (
-    findAll([targetList, returningClause], 'SubLink').length === 0 &&
-    assignments.every(isPlain) &&
-    !usesOldOrNew(context, returningClause, [target])
-  );
+  const isPlain = ({ node, isPartial, isSubquery }: Assignment): boolean =>
+    !isPartial && !isSubquery && !('SetToDefault' in node || 'RowExpr' in node);
+  return assignments.every(isPlain) && !usesOldOrNew(context, returningClause, [target]);
 }
 
 /** The right side of `key = value`, with the type that it has there. */

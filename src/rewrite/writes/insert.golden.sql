@@ -4,8 +4,8 @@ INSERT INTO issues (title) VALUES ('a') RETURNING id;
 INSERT INTO cow_overlay.issues$OID AS issues (title) VALUES ('a') 
   RETURNING  id;
 
--- COPY goes the same way.
+-- COPY has a view whose trigger gathers the rows into sets.
 COPY issues (title) FROM STDIN;
 -- becomes
-COPY cow_overlay.issues$OID (title)
+COPY cow_overlay.issues$OID_copy (title)
   FROM STDIN;

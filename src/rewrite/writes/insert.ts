@@ -12,6 +12,7 @@ import { lost } from '../syntax/tokens.js';
 import { checkInsertedValue, columnNamed, updating } from './assignments.js';
 import { excluded, rewriteOnConflict } from './on-conflict.js';
 import { returning, versionsOf } from './returning.js';
+import { insertAsSet, insertsSet } from './sets.js';
 import { isLeftToTriggers } from './update.js';
 
 export function rewriteInsert(context: Context, statement: InsertStmt, outer: Scope): void {
@@ -26,7 +27,8 @@ export function rewriteInsert(context: Context, statement: InsertStmt, outer: Sc
   const { relation } = target;
   const references = findAll(returningClause, 'ColumnRef');
   const returnsSystemColumn = references.some((use) => SYSTEM_COLUMNS.includes(partsOf(use).column ?? ''));
-  target.wide = Boolean(relation?.keyCount) && (returnsSystemColumn || onConflictClause !== undefined);
+  const isSet = !outer.hoist && !returnsSystemColumn && insertsSet(context, statement, target);
+  target.wide = Boolean(relation?.keyCount) && (returnsSystemColumn || onConflictClause !== undefined || isSet);
   const { infer: _, ...action } = onConflictClause ?? {};
   context.visit(action, within(scope, [target, excluded(target)]));
   const versions = versionsOf(context, returningClause, [target]);
@@ -36,6 +38,11 @@ export function rewriteInsert(context: Context, statement: InsertStmt, outer: Sc
   if (!isLeftToTriggers(relation, 'INSERT')) checkValues(context, statement, relation);
   if (onConflictClause) {
     rewriteOnConflict(context, statement, target, outer);
+    return;
+  }
+  // RETURNING may have turned out to call into the session.
+  if (isSet && !context.callsIntoSession) {
+    insertAsSet(context, statement, target, relation);
     return;
   }
   const readsBack = relation.kind === 'table' && relation.rowSecurity && references.length > 0;

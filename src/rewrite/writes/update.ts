@@ -3,6 +3,7 @@
 
 import type { DeleteStmt, UpdateStmt } from 'libpg-query';
 import type { Overlaid, WriteCommand } from '../../contract/catalog.js';
+import { raiseAlreadyModified } from '../../contract/locks.js';
 import { DELETES, MOVED, overlay, UPDATES } from '../../contract/names.js';
 import { invalid, raising } from '../../contract/refusal.js';
 import { identifier, literal } from '../../quote.js';
@@ -28,6 +29,7 @@ import {
 } from './assignments.js';
 import { changeByKey } from './by-key.js';
 import { refuseOldAndNew, returning, usesOldOrNew, versionsOf } from './returning.js';
+import { changeAsSet } from './sets.js';
 import { requireNoUnseenRows } from './unseen-rows.js';
 
 export function rewriteUpdate(context: Context, statement: UpdateStmt, scope: Scope): void {
@@ -77,8 +79,12 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const cursor = as(body.whereClause, 'CurrentOfExpr')?.cursor_name;
   const condition = cursor ? atPosition(cursor, relation, target.alias) : clauses.where && source.text(clauses.where);
   const joined = clauses[fromKeyword];
-  const byKey = outer.hoist ? undefined : changeByKey(context, target, statement, assignments, clauses.where);
-  if (byKey || command === 'DELETE') reportCommand(context, outer, command);
+  const shortcut =
+    outer.hoist || cursor
+      ? undefined
+      : (changeByKey(context, target, statement, assignments, clauses.where) ??
+        changeAsSet(context, target, statement, assignments, condition));
+  if (shortcut || command === 'DELETE') reportCommand(context, outer, command);
   const conditions = [
     joined && rejectAmbiguous(assignments),
     requireNoUnseenRows(target, command, statement),
@@ -87,7 +93,7 @@ function rewriteChange(context: Context, command: 'UPDATE' | 'DELETE', statement
   const from = [joined && source.text(joined), cursor && requirePositioned(context, cursor)].filter(
     (each) => each !== undefined,
   );
-  const head = byKey ?? [
+  const head = shortcut ?? [
     `UPDATE ${overlay(relation, 'rows')} AS ${identifier(target.alias)} SET `,
     lockedSetList(context, target, relation, assignments, cursor ? undefined : condition, body),
     from.length > 0 ? sql` FROM ${list(from)}` : '',
@@ -113,7 +119,7 @@ function lockedSetList(
   const taken = lock.take(literal(deleting ? 'update' : 'no key update'), 'wait', {
     ...onRekeyed(fixesKey(target, whereClause)),
     // A join or a second write may come to a row twice. Otherwise only a trigger or function can have been there.
-    ...(!fromClause && !context.writesInCte && { own: alreadyModified(deleting) }),
+    ...(!fromClause && !context.writesInCte && { own: raiseAlreadyModified(deleting ? 'deleted' : 'updated') }),
   });
   const guard = guardStaleValues(context, lock, assignments, usesOldOrNew(context, returningClause, [target]));
   const from = sql`FROM ${taken}${guard}, LATERAL ${latest}`;
@@ -127,14 +133,6 @@ function lockedSetList(
     ...others.map((assignment) => plainAssignment(context, assignment, from, where)),
     sql`(${list(targets)}) = (SELECT ${list(values)} ${from} ${where})`,
   ]);
-}
-
-function alreadyModified(deleting: boolean): string {
-  return raising({
-    code: '27000',
-    message: `tuple to be ${deleting ? 'deleted' : 'updated'} was already modified by an operation triggered by the current command`,
-    hint: 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.',
-  });
 }
 
 /** A subscript and RETURNING OLD use the version that the statement saw, which is wrong if that has changed since. */

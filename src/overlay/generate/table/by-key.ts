@@ -2,7 +2,7 @@
 
 import { DELETES, ROW, UPDATES, VERSION } from '../../../contract/names.js';
 import { identifier, qualified } from '../../../quote.js';
-import type { ColumnModel } from '../../catalog/model.js';
+import type { ColumnModel, RelationModel } from '../../catalog/model.js';
 import { holders, mayReadAll } from '../grants.js';
 import { evaluate, type Unit, when } from '../unit.js';
 import { runsAppCode } from './check-row.js';
@@ -12,16 +12,21 @@ import { IS_READ_COMMITTED, lockKey, shareTable } from './row-lock.js';
 import { writeRow } from './row-triggers.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
 
-/** The table's key, if rows can be written by it. This path skips column privileges and statement triggers. */
+/** Writes by key and bulk writes become another command, which skips column privileges and statement triggers. */
+export function allowsShortcuts(table: RelationModel): boolean {
+  return (
+    holders(table, 'UPDATE', 'DELETE').every((role) => mayReadAll(table, role)) &&
+    !table.grants.some(({ privilege, column }) => privilege === 'UPDATE' && column) &&
+    !table.triggers.some(({ level }) => level === 'statement')
+  );
+}
+
+/** The table's key, if rows can be written by it. */
 export function quickKeyOf(layout: Layout): ColumnModel | undefined {
   const { table, keyIndex } = layout;
   const [key, ...others] = keyIndex?.keys.map(({ column }) => layout.column(column ?? '')) ?? [];
-  const isOpenToWriters =
-    holders(table, 'UPDATE', 'DELETE').every((role) => mayReadAll(table, role)) &&
-    !table.grants.some(({ privilege, column }) => privilege === 'UPDATE' && column);
-  const hasStatementTriggers = table.triggers.some(({ level }) => level === 'statement');
   const isPlainKey = key?.isBuiltIn && key.type === key.baseType && key.category !== 'A' && others.length === 0;
-  return isPlainKey && isOpenToWriters && !hasStatementTriggers && !runsAppCode(layout) ? key : undefined;
+  return isPlainKey && allowsShortcuts(table) && !runsAppCode(layout) ? key : undefined;
 }
 
 export function addWritesByKey(unit: Unit, plan: TablePlan): void {

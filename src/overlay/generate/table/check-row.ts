@@ -95,7 +95,12 @@ export function checkNotNull(layout: Layout): Lines {
   );
 }
 
-function constraints(plan: TablePlan): Lines {
+/** Such a check may read the rows that were written before its own. */
+export function checksUseTables(plan: TablePlan): boolean {
+  return plan.table.checks.some(({ expression }) => plan.rewrite(expression) !== expression);
+}
+
+export function constraints(plan: TablePlan): Lines {
   const { layout, table } = plan;
   const failingRow = failingRowOf(layout);
   const checks = table.checks.flatMap(({ name, expression }) => {

@@ -1,7 +1,7 @@
 // A row as the journal holds it: text, in the order of the root's columns, whatever the client's settings are.
 
 import type { WriteCommand } from '../../../contract/catalog.js';
-import { CANONICAL_TEXT } from '../../../contract/settings.js';
+import { CANONICAL_TEXT, ROW_OVERHEAD_BYTES } from '../../../contract/settings.js';
 import { identifier } from '../../../quote.js';
 import type { ColumnModel } from '../../catalog/model.js';
 import { type Lines, type Unit, when } from '../unit.js';
@@ -18,9 +18,6 @@ const SETTING_TESTS: readonly (readonly [types: RegExp, test: string])[] = [
   [/^(real|double precision)$/, "current_setting('extra_float_digits') IN ('1', '2', '3')"],
   [/^bytea$/, "current_setting('bytea_output') = 'hex'"],
 ];
-
-/** Headers, bookkeeping and index entries of one write. */
-export const ROW_OVERHEAD_BYTES = 256;
 
 const COLUMNS = 'session_id, operation_id, label, written_at, transaction_id, shape_id, before, after';
 
@@ -41,19 +38,29 @@ export function addJournal(unit: Unit, { layout, owner }: TablePlan): void {
   unit.grant('INSERT', layout.object('journal'), owner ? [owner] : []);
 }
 
-export function appendToJournal({ layout, shapeId }: TablePlan, command: WriteCommand): Lines {
-  // The changes table takes one row, and the journal one or two.
-  const rows = {
-    INSERT: ['cow$new', 'cow$new'],
-    UPDATE: ['cow$old', 'cow$new', 'cow$new'],
-    DELETE: ['cow$old', 'cow$old'],
-  };
-  const size = [ROW_OVERHEAD_BYTES, ...rows[command].map((row) => `pg_column_size(${row})::bigint`)].join(' + ');
-  const values = `cow$token, cow.admitted_operation(), cow.label(), cow$written_at, pg_current_xact_id(), ${shapeId}`;
+export function appendToJournal(plan: TablePlan, command: WriteCommand): Lines {
   return [
-    ...when(`${size} > cow.lot(cow$written_at)`, `PERFORM cow.charge(${size});`),
-    `INSERT INTO ${layout.object('journal')} VALUES (${values}, ${journalRows(layout, command)});`,
+    ...charge(command, String(ROW_OVERHEAD_BYTES), 'cow$old', 'cow$new'),
+    `INSERT INTO ${plan.layout.object('journal')} VALUES (${journalEntry(plan, command, 'cow.admitted_operation(), cow.label()', 'cow$written_at')});`,
   ];
+}
+
+/** `operation` is its id and its label. */
+export function journalEntry(
+  { layout, shapeId }: TablePlan,
+  command: WriteCommand,
+  operation: string,
+  time: string,
+): string {
+  return `cow$token, ${operation}, ${time}, pg_current_xact_id(), ${shapeId}, ${journalRows(layout, command)}`;
+}
+
+/** `before` and `after` are rows, or arrays of them. */
+export function charge(command: WriteCommand, overhead: string, before: string, after: string): Lines {
+  // The changes table takes one row, and the journal one or two.
+  const rows = { INSERT: [after, after], UPDATE: [before, after, after], DELETE: [before, before] };
+  const size = [overhead, ...rows[command].map((row) => `pg_column_size(${row})::bigint`)].join(' + ');
+  return when(`${size} > cow.lot(cow$written_at)`, `PERFORM cow.charge(${size});`);
 }
 
 /** Two expressions: cow$old and cow$new, as far as the command has them. */

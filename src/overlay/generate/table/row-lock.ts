@@ -21,7 +21,7 @@ export function shareTable({ root }: RelationModel): string {
 
 export const IS_READ_COMMITTED = "starts_with(current_setting('transaction_isolation'), 'read')";
 
-function hashOfKey({ keys, table }: Layout, values: readonly string[]): string {
+export function hashOfKey({ keys, table }: Layout, values: readonly string[]): string {
   const hashed = keys.map(({ hashable, collate }, index) => `${values[index]}${hashable ? '' : '::text'}${collate}`);
   return `hash_record_extended(ROW(${hashed.join(', ')}), cow.session_lock_key(cow$token, ${table.oid}))`;
 }

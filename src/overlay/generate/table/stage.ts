@@ -34,7 +34,7 @@ function hasTriggers(plan: TablePlan, phase: Phase, command: WriteCommand): bool
 }
 
 /** When a row has to wait for the end of its statement. */
-function reasonsToQueue(plan: TablePlan, command: WriteCommand): string[] {
+export function reasonsToQueue(plan: TablePlan, command: WriteCommand): string[] {
   if (plan.layout.isPartitioned) return [];
   const referring = command === 'DELETE' ? [] : plan.outgoing.flatMap(({ pairs }) => pairs.map(({ child }) => child));
   const referred = command === 'INSERT' ? [] : plan.incoming.flatMap(({ pairs }) => pairs.map(({ parent }) => parent));
@@ -58,13 +58,21 @@ export function enqueueRow(
   level = 'cow$level',
   assigned = 'cow$assigned',
 ): Lines {
-  const { layout } = plan;
-  const enqueue = (phase: string): string =>
-    `PERFORM cow.enqueue(${level}, '${phase}', ${literal(layout.name('fire'))}, '${command}', ${assigned}, ROW(${journalRows(layout, command)}));`;
+  const enqueue = (phase: string): string => `PERFORM ${enqueuing(plan, command, phase, level, assigned)};`;
   return [
     ...whenAny(reasonsToQueue(plan, command), enqueue('after row')),
     hasTriggers(plan, 'after statement', command) && enqueue('transition'),
   ];
+}
+
+export function enqueuing(
+  { layout }: TablePlan,
+  command: WriteCommand,
+  phase: string,
+  level = 'cow$level',
+  assigned = 'cow$assigned',
+): string {
+  return `cow.enqueue(${level}, '${phase}', ${literal(layout.name('fire'))}, '${command}', ${assigned}, ROW(${journalRows(layout, command)}))`;
 }
 
 export function fireBeforeRow(plan: TablePlan, command: WriteCommand): Lines {
@@ -121,6 +129,7 @@ export function addStage(unit: Unit, plan: TablePlan): void {
         "cow$command <> 'INSERT'",
         `WITH seeded AS (${insert('before')} RETURNING ctid) SELECT array_agg(ctid) INTO cow$seeded FROM seeded;`,
       ),
+      ...keepFirstReferrers(plan),
       'PERFORM cow.swap_phase(ARRAY[cow$phase, cow$assigned::text, cow$depth::text]);',
       "IF cow$command = 'INSERT' THEN",
       pass(insert('after')),
@@ -129,7 +138,9 @@ export function addStage(unit: Unit, plan: TablePlan): void {
         `UPDATE ${stage} AS cow$staged SET (${layout.columns.join(', ')}) = ROW(${valuesOf(layout, 'after')}) FROM unnest(cow$changes) WITH ORDINALITY AS change WHERE cow$staged.ctid = cow$seeded[change.ordinality]`,
       ),
       'ELSE',
-      pass(`DELETE FROM ${stage} AS cow$staged WHERE ctid = ANY (cow$seeded)`),
+      pass(
+        `DELETE FROM ${stage} AS cow$staged USING unnest(cow$seeded) AS cow$place WHERE cow$staged.ctid = cow$place`,
+      ),
       'END IF;',
       'PERFORM cow.swap_phase(NULL);',
       `DELETE FROM ${stage} WHERE ctid = ANY (cow$seeded || cow$left);`,
@@ -138,9 +149,27 @@ export function addStage(unit: Unit, plan: TablePlan): void {
   });
 }
 
-function valuesOf({ table, root }: Layout, side: string): string {
-  const position = (name: string): number => root.columns.findIndex((column) => column.name === name) + 1;
-  return table.columns.map(({ name, looseType }) => `change.${side}[${position(name)}]::${looseType}`).join(', ');
+/** If new rows wait only for their foreign keys, the first that refers to each parent stands for all. */
+function keepFirstReferrers(plan: TablePlan): Lines {
+  const { layout, outgoing } = plan;
+  if (outgoing.length === 0 || reasonsToQueue({ ...plan, outgoing: [] }, 'INSERT').length > 0) return [];
+  const changes = 'FROM unnest(cow$changes) WITH ORDINALITY AS change';
+  const firsts = outgoing.map(({ pairs }) => {
+    const parent = pairs.map(({ child }) => `${textOf(layout, 'after', child)} COLLATE "C"`);
+    return `SELECT min(ordinality) ${changes} GROUP BY ${parent.join(', ')}`;
+  });
+  return when(
+    "cow$phase = 'after row' AND cow$command = 'INSERT' AND cardinality(cow$changes) > 1",
+    `cow$changes := ARRAY(SELECT ROW(before, after)::cow.row_change ${changes} WHERE ordinality IN (${firsts.join(' UNION ')}) ORDER BY ordinality);`,
+  );
+}
+
+function textOf({ root }: Layout, side: string, column: string): string {
+  return `change.${side}[${root.columns.findIndex(({ name }) => name === column) + 1}]`;
+}
+
+export function valuesOf(layout: Layout, side: string): string {
+  return layout.table.columns.map(({ name, looseType }) => `${textOf(layout, side, name)}::${looseType}`).join(', ');
 }
 
 /** A constraint trigger that fires with the app's AFTER triggers, in the order of their names as in PostgreSQL. */

@@ -1,4 +1,4 @@
-// `store` puts one checked row into the changes table and the journal. No other function writes a session's rows.
+// `store` puts one checked row into the changes table and the journal. Only `store_set` also writes a session's rows.
 //
 // Its variables: cow$old and cow$new are the row before and after, cow$token is the session, and cow$written_at is
 // the version that the row gets.
@@ -26,7 +26,7 @@ import { CURRENT_SESSION, type Layout } from './layout.js';
 import { markRekeyed, shareTable } from './row-lock.js';
 import { enqueueRow } from './stage.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
-import { clashOf, constrainingIndexes, reasonsToCheck } from './unique.js';
+import { clashOf, constrainingIndexes, hasIndexedExpressions, reasonsToCheck, referableIndexes } from './unique.js';
 
 /**
  * With arbiters ('{}' for all), a conflict on one of them is no error: the function then returns the keys and version
@@ -43,11 +43,10 @@ export function storeSignature(layout: Layout): { name: string; parameters: stri
 export function addStoreFunction(unit: Unit, plan: TablePlan): void {
   const { layout, table } = plan;
   const storing = { INSERT: storeInsert(plan), UPDATE: storeUpdate(plan), DELETE: storeDelete(plan) };
-  const hasExpressions = table.indexes.some(({ predicate, keys }) => predicate || keys.some(({ column }) => !column));
   unit.function({
     ...storeSignature(layout),
     purpose: "Stores one row in the session's changes and in the journal, with the owner's rights.",
-    traits: definerTraits(plan, hasExpressions),
+    traits: definerTraits(plan, hasIndexedExpressions(table)),
     executors: plan.writers,
     declare: [
       `cow$token uuid := ${CURRENT_SESSION}`,
@@ -179,11 +178,8 @@ function returnConflict(layout: Layout, index: IndexModel): Lines {
 
 /** PostgreSQL locks a row more strongly if an update changes a column that a foreign key could refer to. */
 function upgradeLock({ layout, table }: TablePlan, known: readonly string[]): Lines {
-  const referable = table.indexes.filter(
-    ({ unique, predicate, keys }) => unique && !predicate && keys.every(({ column }) => column),
-  );
   return whenAny(
-    given(known, reasonsToCheck(layout, referable, 'UPDATE')),
+    given(known, reasonsToCheck(layout, referableIndexes(table), 'UPDATE')),
     evaluate(layout.acquire('cow$old', 'update')),
   );
 }

@@ -10,6 +10,7 @@ import { COMMANDS } from './commands.js';
 import { addDefaults } from './defaults.js';
 import { addUnseenView } from './policies.js';
 import { addRowTriggerFunctions } from './row-triggers.js';
+import { addSets, takesSets } from './sets.js';
 import { commandsWithTriggers, hasStage } from './stage.js';
 import type { TablePlan } from './table-plan.js';
 import { addProposals, addSink, MARKERS } from './upsert-views.js';
@@ -28,6 +29,7 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
   addSink(unit, plan);
   addRowTriggerFunctions(unit, plan);
   addWritesByKey(unit, plan);
+  if (takesSets(layout)) addSets(unit, plan);
 
   for (const part of inserted)
     unit.trigger(
@@ -48,8 +50,12 @@ export function addTargets(unit: Unit, plan: TablePlan): void {
 /** They fire the app's statement triggers, and whatever the rows have queued. */
 function addStatementTriggers(unit: Unit, plan: TablePlan, inserted: readonly Part[]): void {
   const { layout } = plan;
-  if (quickKeyOf(layout))
-    unit.trigger('after', 'AFTER INSERT', layout.object('by_key'), 'STATEMENT', 'cow.after_statement()');
+  const shortcuts: Part[] = [
+    ...(quickKeyOf(layout) ? (['by_key'] as const) : []),
+    ...(takesSets(layout) ? (['set', 'copy'] as const) : []),
+  ];
+  for (const part of shortcuts)
+    unit.trigger('after', 'AFTER INSERT', layout.object(part), 'STATEMENT', 'cow.after_statement()');
   const events: [Part, WriteCommand, string][] = [
     ...inserted.map((part): [Part, WriteCommand, string] => [part, 'INSERT', 'INSERT']),
     ...(['UPDATE', 'DELETE'] as const).map((command): [Part, WriteCommand, string] => [

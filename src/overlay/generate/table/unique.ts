@@ -12,6 +12,15 @@ export function constrainingIndexes({ indexes }: RelationModel): IndexModel[] {
   return indexes.filter(({ unique, exclusion }) => unique || exclusion);
 }
 
+/** Those that a foreign key could refer to. */
+export function referableIndexes({ indexes }: RelationModel): IndexModel[] {
+  return indexes.filter(({ unique, predicate, keys }) => unique && !predicate && keys.every(({ column }) => column));
+}
+
+export function hasIndexedExpressions({ indexes }: RelationModel): boolean {
+  return indexes.some(({ predicate, keys }) => predicate || keys.some(({ column }) => !column));
+}
+
 /** Conditions on cow$old and cow$new, of which one holds if the write may have broken one of the indexes. */
 export function reasonsToCheck(layout: Layout, indexes: readonly IndexModel[], command: WriteCommand): string[] {
   if (command === 'DELETE' || indexes.length === 0) return [];
@@ -26,27 +35,35 @@ export function clashOf(layout: Layout, index: IndexModel, row: string, raises: 
   return `${layout.object(`index_${index.oid}`)}(${row}, ${raises})`;
 }
 
-export function addClashFunction(unit: Unit, plan: TablePlan, index: IndexModel): void {
-  const { layout } = plan;
-  const valueIn =
-    (row: string) =>
-    (key: IndexKeyModel): string =>
-      key.column ? `${row}.${identifier(key.column)}` : layout.evaluate(key.expression, row);
+function keyValue(layout: Layout, key: IndexKeyModel, row: string): string {
+  return key.column ? `${row}.${identifier(key.column)}` : layout.evaluate(key.expression, row);
+}
+
+/** FROM and WHERE for the rows that the index sets against cow$new, but for the one with the hidden key of `itself`. */
+export function rowsInTheWay(layout: Layout, index: IndexModel, itself: string): Lines {
   const matches = index.keys.map((key) => {
     const stored = `(${key.expression})${key.collation ? ` COLLATE ${key.collation}` : ''}`;
-    const value = valueIn('cow$new')(key);
+    const value = keyValue(layout, key, 'cow$new');
     const match = `${stored} ${key.operator} ${value}`;
     return index.nullsNotDistinct ? `(${match} OR (${stored} IS NULL AND ${value} IS NULL))` : match;
   });
   const alias = identifier(layout.table.name);
   const isItself = layout.matchKeys(
     (key) => `${alias}.${key.hidden}`,
-    (key) => `cow$new.${key.hidden}`,
+    (key) => `${itself}.${key.hidden}`,
   );
+  return [
+    `FROM ${layout.rowType} AS ${alias}`,
+    `WHERE ${[...matches, ...(index.predicate ? [index.predicate] : [])].join(' AND ')} AND (${isItself}) IS NOT TRUE`,
+  ];
+}
+
+export function addClashFunction(unit: Unit, plan: TablePlan, index: IndexModel): void {
+  const { layout } = plan;
   const keyOf = (row: string): string =>
     shownKey(
       index.keys.map(({ shown }) => shown),
-      index.keys.map(valueIn(row)),
+      index.keys.map((key) => keyValue(layout, key, row)),
     );
   const about = { constraint: index.name };
   const violate = index.exclusion
@@ -76,8 +93,7 @@ export function addClashFunction(unit: Unit, plan: TablePlan, index: IndexModel)
       ...(isSettledByIndex(index) ? [] : lockValue(layout, index)),
       'LOOP',
       [
-        `SELECT * INTO cow$other FROM ${layout.rowType} AS ${alias}`,
-        `WHERE ${[...matches, ...(index.predicate ? [index.predicate] : [])].join(' AND ')} AND (${isItself}) IS NOT TRUE;`,
+        `SELECT * INTO cow$other ${rowsInTheWay(layout, index, 'cow$new').join(' ')};`,
         ...when('NOT FOUND', 'RETURN NULL;'),
         '-- A transaction that is still open may be about to free the value.',
         `EXIT WHEN ${layout.acquire('cow$other', 'writers')} = 'seen';`,
