@@ -14,6 +14,7 @@ import { parse } from './syntax/parse.js';
 import { characters } from './syntax/splice.js';
 
 export { explainGuardError, isOverlayStale, restoreColumn, restoreError } from './restore.js';
+export { Shape } from './shape.js';
 export { positionInOriginal } from './syntax/splice.js';
 export { restoreNotification } from './utility/notify.js';
 

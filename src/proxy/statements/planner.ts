@@ -152,7 +152,7 @@ export class Planner {
   private objectionTo(sql: Sql): Refusal | undefined {
     const { binder } = this;
     const { binding } = binder;
-    const objection = sql.effects.transaction ? undefined : binder.takeObjection();
+    const objection = sql.controlsTransaction ? undefined : binder.takeObjection();
     if (objection) return objection;
     if (binding.place.kind === 'barred' && !isHousekeeping(sql) && !isSetConfig(sql)) {
       return binding.place.refusal;
@@ -183,7 +183,7 @@ export class Planner {
 }
 
 function isHousekeeping(sql: Sql): boolean {
-  return sql.effects.transaction !== undefined || HOUSEKEEPING.includes(sql.keyword);
+  return sql.controlsTransaction || HOUSEKEEPING.includes(sql.keyword);
 }
 
 function isSetConfig(sql: Sql): boolean {

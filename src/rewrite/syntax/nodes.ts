@@ -20,9 +20,16 @@ export function typeOf(node: Node): NodeType {
 /** Calls `enter` on each node from the top down. Returning false skips what is below that node. */
 export function descend(tree: unknown, enter: (node: Node, parent?: Node) => boolean, parent?: Node): void {
   if (typeof tree !== 'object' || tree === null) return;
-  const node = /^[A-Z]/.test(Object.keys(tree)[0] ?? '') ? (tree as Node) : undefined;
-  if (node && !enter(node, parent)) return;
-  for (const child of Object.values(tree)) descend(child, enter, node ?? parent);
+  if (Array.isArray(tree)) {
+    for (const item of tree) descend(item, enter, parent);
+    return;
+  }
+  for (const key in tree) {
+    // Only a node's type is capitalised.
+    const isNode = key < 'a';
+    if (isNode && !enter(tree as Node, parent)) return;
+    descend((tree as Record<string, unknown>)[key], enter, isNode ? (tree as Node) : parent);
+  }
 }
 
 export function findAll<Type extends NodeType>(tree: unknown, type: Type): NodeOf<Type>[] {
