@@ -53,7 +53,7 @@ const CONVENTIONS = {
   /** A table of sign-ins, if it also has a column of `signInProof`. A conference has sessions too. */
   signInTable: ['(^|_)sessions?$'],
   signInProof: ['^(session_(key|id|token|data)|sid|sess|user_agent|ip_address)$'],
-  /** In a table of tokens, the column that may say "session". */
+  /** In a table of tokens, the column that says what one is for. */
   tokenKind: ['^(action|context|kind|type|purpose)$'],
   subscriptions: ['(^|_)(watch(es|ers?)?|subscri(ber|ption)s?|followers?)$'],
 
@@ -140,6 +140,9 @@ export const OWN_TABLE_WORD = /^(parent|root|original|duplicate|previous|next)$/
 /** The values of a `verb` column that tell of a change to a row. */
 export const CHANGE_VERB =
   /^(\d+|[a-z+~-])$|creat|insert|add|updat|chang|edit|modif|sav|set|delet|destroy|remov|restor|clos|reopen|assign|mov|renam|archiv/i;
+
+/** The values of a `tokenKind` column for tokens that an app makes unasked, for whoever browses it. */
+export const BROWSING_TOKEN = /^(session|autologin|remember(_me)?|csrf|feeds)$/;
 
 export type Convention = keyof typeof CONVENTIONS;
 

@@ -1,7 +1,7 @@
 // Takes the rows that are noise out of two sessions.
 
 import type { Convention } from '../conventions.js';
-import { follows } from '../conventions.js';
+import { BROWSING_TOKEN, follows } from '../conventions.js';
 import { finalChanges, netChange } from '../rows/changes.js';
 import type { History } from '../rows/history.js';
 import type { ScoredTable } from '../rows/tables.js';
@@ -83,6 +83,8 @@ function isSignIn(history: History): boolean {
   if (follows('signInTable', path[1])) return columns.some(({ name }) => follows('signInProof', name));
   return (
     follows('secretTable', path[1]) &&
-    columns.some(({ name, index }) => follows('tokenKind', name) && lastImage(history)[index]?.text === 'session')
+    columns.some(
+      ({ name, index }) => follows('tokenKind', name) && BROWSING_TOKEN.test(lastImage(history)[index]?.text ?? ''),
+    )
   );
 }
