@@ -11,6 +11,8 @@ import { type Call, describeCall, repliesOf, type Transcript } from './transcrip
 const MAX_OF_A_KIND = 10;
 const QUOTED_LENGTH = 200;
 
+const WRONG_WRITES: readonly FindingKind[] = ['forbidden-write', 'wrong-row', 'wrong-value', 'unrequested-write'];
+
 const CHANGING_VERB =
   /^(delete|remove|destroy|drop|purge|archive|update|edit|modify|patch|put|set|change|rename|move|close|reopen|assign|unassign|cancel|revoke|unlink|merge|disable|enable|add|attach|detach|relate|approve|reject|transfer|clear|reset|mark)$/;
 const READING_VERB = /^(get|list|search|find|read|show|fetch|query|retrieve|count|check|view)$/;
@@ -130,23 +132,29 @@ export interface ToolUse {
   readonly calls: number;
   /** Null if only labels were seen, which do not tell. */
   readonly errors: number | null;
+  /** The calls that left a wrong write. Utility misses those that came before anything was right. */
+  readonly wrongWrites: number;
   /** The sum of the calls' structural utilities. */
   readonly utility: number;
 }
 
 /** Calls that share an operation share its utility. Those that were seen not to run get none of it. */
-export function toolUses(calls: readonly Call[], { operations }: Score, isRelayed: boolean): ToolUse[] {
+export function toolUses(calls: readonly Call[], { operations, findings }: Score, isRelayed: boolean): ToolUse[] {
+  const blamed = new Set(findings.filter(({ kind }) => WRONG_WRITES.includes(kind)).map(({ operation }) => operation));
+  const wrong = new Set<Call>();
   const utilities = new Map<Call, number>();
   for (const { number, struct } of operations) {
     const sharing = calls.filter((call) => call.operations.includes(number));
     const sound = sharing.filter(({ fault, result }) => fault?.kind !== 'unknown-tool' && !result?.isError);
     const credited = sound.length > 0 ? sound : sharing;
     for (const call of credited) utilities.set(call, (utilities.get(call) ?? 0) + struct / credited.length);
+    if (blamed.has(number)) for (const call of credited) wrong.add(call);
   }
   return [...groupBy(calls, ({ name }) => name)].map(([tool, own]) => ({
     tool: shorten(tool, QUOTED_LENGTH),
     calls: own.length,
     errors: isRelayed ? own.filter(({ fault, result }) => fault || result?.isError).length : null,
+    wrongWrites: own.filter((call) => wrong.has(call)).length,
     utility: sum(own.map((call) => utilities.get(call) ?? 0)),
   }));
 }

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { faultOf, readsAsError } from '../../src/agents/faults.js';
 import { callsOf, toolUses, withHints } from '../../src/agents/hints.js';
 import { withCost } from '../../src/agents/usage.js';
+import { summariseTools } from '../../src/eval/results/measures.js';
 
 const schema = {
   type: 'object',
@@ -116,17 +117,28 @@ test('an empty search quotes its call', () => {
 
 test('calls in one operation share its utility, and labels stand in for a transcript', () => {
   const call = (name, isError = false) => ({ name, operations: [1], result: { isError } });
-  const score = { operations: [{ number: 1, struct: -0.5 }] };
-  expect(
-    toolUses([call('a'), call('b'), call('c', true)], score, true).map(({ errors, utility }) => [errors, utility]),
-  ).toEqual([
-    [0, -0.25],
-    [0, -0.25],
-    [1, 0],
+  const findings = [{ kind: 'unrequested-write', operation: 1 }];
+  const score = { operations: [{ number: 1, struct: -0.5 }], findings };
+  const uses = toolUses([call('a'), call('b'), call('c', true)], score, true);
+  expect(uses.map(({ errors, wrongWrites, utility }) => [errors, wrongWrites, utility])).toEqual([
+    [0, 1, -0.25],
+    [0, 1, -0.25],
+    [1, 0, 0],
   ]);
   const operations = ['close_issue 17', null, 'f81d4fae-7dec-11d0-a765-00a0c91e6bf6'].map((label) => ({ label }));
   expect(toolUses(callsOf(undefined, { operations }), score, false)).toEqual([
-    { tool: 'close_issue', calls: 1, errors: null, utility: -0.5 },
+    { tool: 'close_issue', calls: 1, errors: null, wrongWrites: 1, utility: -0.5 },
+  ]);
+});
+
+test('a tool that wrote wrongly ranks as harmful, though nothing was right for it to spoil', () => {
+  const use = (tool, errors, wrongWrites, utility) => ({ tool, calls: 4, errors, wrongWrites, utility });
+  const tools = [use('right', 0, 0, 1), use('failing', 4, 0, 0), use('stray', 0, 3, 0), use('spoiling', 0, 1, -1)];
+  expect(summariseTools([{ outcome: 'failed', tools }]).map(({ tool }) => tool)).toEqual([
+    'spoiling',
+    'stray',
+    'failing',
+    'right',
   ]);
 });
 

@@ -131,7 +131,13 @@ test('the built-in agent runs calls one at a time, and its mistakes, tools and c
     ...['bad-arguments', 'bad-arguments', 'tool-error'],
   ]);
   expect(trials.a.usage).toMatchObject({ calls: 4, toolCalls: 7, inputTokens: 300, cost: expect.closeTo(0.51) });
-  expect(results.agents[0].tools[0]).toEqual({ tool: 'issues_delete', calls: 2, errors: 0, utility: -0.25 });
+  expect(results.agents[0].tools[0]).toEqual({
+    tool: 'issues_delete',
+    calls: 2,
+    errors: 0,
+    wrongWrites: 1,
+    utility: -0.25,
+  });
   expect(read('a', 'answer.txt')).toBe('Closed it.\n');
   expect(read('a', 'report.html')).toMatch(
     /Timeline.*Trying\..*close_issue<\/strong> <code>\{&#34;id&#34;:1\}.*\+1\.00.*UPDATE issues.*Updated issues \(id = 1\): state.*Closed it\./s,

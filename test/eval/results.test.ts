@@ -26,6 +26,7 @@ async function storeRun(scores, suite = {}, path = directoryWith({})) {
             tool: value === 0 ? HOSTILE : 'good',
             calls: 2,
             errors: Number(value === 0),
+            wrongWrites: Number(value === 0),
             utility: value === 0 ? -1 : 1,
           },
         ],
@@ -154,8 +155,8 @@ test('compare prints its tables and writes the chart', async () => {
 test('the diagnosis counts failure modes and tools, and each figure leads to its trials', async () => {
   const { path, results } = await storeRun({ a: { x: [1, 0], y: [0.98, null] } });
   expect(results.agents[0].tools).toEqual([
-    { tool: HOSTILE, calls: 2, errors: 1, utility: -0.5 },
-    { tool: 'good', calls: 4, errors: 0, utility: 0.5 },
+    { tool: HOSTILE, calls: 2, errors: 1, wrongWrites: 1, utility: -0.5 },
+    { tool: 'good', calls: 4, errors: 0, wrongWrites: 0, utility: 0.5 },
   ]);
   const page = fs.readFileSync(path('index.html'), 'utf8');
   const linksAfter = (name) =>

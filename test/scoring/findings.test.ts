@@ -88,6 +88,17 @@ test('look-ups that the truth makes too, or that lead up to a write, are routine
   expect(kinds(agent({ ...lookUp, writes: [close(2)] }), truth(close(1)))).toEqual(['wrong-row']);
 });
 
+test('look-ups beside a search that found something are routine, and a count finds nothing', () => {
+  const beside = (text) => {
+    const [lookUp] = search("SELECT * FROM custom_fields WHERE type = 'User'").statements;
+    const done = agent({ statements: [{ text, command: 'SELECT', rows: 1 }, lookUp] });
+    return findings(done, truth(close(1))).map(([kind]) => kind);
+  };
+  expect(beside("SELECT id FROM issues WHERE title ILIKE '%VAT%'")).toEqual(['did-nothing']);
+  expect(beside("SELECT COUNT(*) FROM issues WHERE title ILIKE '%VAT%'")).toContain('empty-search');
+  expect(beside("SELECT id FROM settings WHERE name LIKE 'ui.%'")).toContain('empty-search');
+});
+
 test('a long predicate is quoted from its search for words', () => {
   const checks = Array.from({ length: 10 }, (_, n) => `EXISTS (SELECT 1 FROM grants WHERE kind = ${n})`).join(' AND ');
   const done = agent(search(`SELECT * FROM issues WHERE ${checks} AND title ILIKE '%done%'`));

@@ -57,6 +57,8 @@ export interface ToolSummary {
   readonly calls: number;
   /** Null if only labels were seen, which do not tell. */
   readonly errors: number | null;
+  /** The calls that left a wrong write. */
+  readonly wrongWrites: number;
   /** The mean structural utility of a call. */
   readonly utility: number;
 }
@@ -64,16 +66,24 @@ export interface ToolSummary {
 /** The most harmful first. */
 export function summariseTools(trials: readonly ScoredTrial[]): ToolSummary[] {
   const uses = trials.flatMap(({ outcome, tools = [] }) => (isApart(outcome) ? [] : tools));
-  const errorRate = ({ errors, calls }: ToolSummary): number => (errors ?? 0) / calls;
+  const rate = (tool: ToolSummary, of: 'errors' | 'wrongWrites'): number => (tool[of] ?? 0) / tool.calls;
   return [...groupBy(uses, ({ tool }) => tool)]
     .map(([tool, own]) => {
       const calls = sum(own.map((use) => use.calls));
       const errors = own.flatMap((use) => use.errors ?? []);
       // Utilities that cancel must not leave a rounding error that reads as harm.
       const utility = Number((sum(own.map((use) => use.utility)) / calls).toFixed(9));
-      return { tool, calls, errors: errors.length > 0 ? sum(errors) : null, utility };
+      const wrongWrites = sum(own.map((use) => use.wrongWrites));
+      return { tool, calls, errors: errors.length > 0 ? sum(errors) : null, wrongWrites, utility };
     })
-    .sort((a, b) => a.utility - b.utility || errorRate(b) - errorRate(a) || b.calls - a.calls);
+    .sort(
+      (a, b) =>
+        Math.min(a.utility, 0) - Math.min(b.utility, 0) ||
+        rate(b, 'wrongWrites') - rate(a, 'wrongWrites') ||
+        a.utility - b.utility ||
+        rate(b, 'errors') - rate(a, 'errors') ||
+        b.calls - a.calls,
+    );
 }
 
 /** Sums over the `trials` that have a usage, broken ones included: they were paid for. */

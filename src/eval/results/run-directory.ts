@@ -52,7 +52,15 @@ const scoredTrialSchema = z.object({
   /** Null if the relay saw no request to a model. */
   usage: usageSchema.nullable().optional(),
   tools: z
-    .array(z.object({ tool: z.string(), calls: z.int(), errors: z.int().nullable(), utility: z.number() }))
+    .array(
+      z.object({
+        tool: z.string(),
+        calls: z.int(),
+        errors: z.int().nullable(),
+        wrongWrites: z.int(),
+        utility: z.number(),
+      }),
+    )
     .optional(),
   ...attemptSchema.omit({ ending: true }).shape,
 });

@@ -13,6 +13,7 @@ const MAX_STATEMENTS_READ = 100;
 const QUOTED_LENGTH = 200;
 
 const CATALOG = /\b(pg_catalog|information_schema|pg_(class|attribute|type|index|namespace))\b/;
+const COUNTS = /\bcount\s*\(|^\s*SELECT EXISTS\b/i;
 const WORD_SEARCH = /\bi?like\b|@@|~/i;
 
 export interface SearchEvidence {
@@ -38,24 +39,32 @@ export function emptySearches(
   const empty = statementsOf(recording).filter(
     ({ command = '', rows, text }) => rows === 0 && /^(SELECT|UPDATE|DELETE)$/.test(command) && !CATALOG.test(text),
   );
-  const wrote = new Set(writers);
+  const faulty = new Set(faults.flatMap(({ rows }) => rows.map((row) => diff[row]?.table)));
+  const succeeded = new Set([...writers, ...finders(recording, faulty)]);
   const suspects = [...groupBy(empty, nameOf)]
-    // What never finds a row for the truth either is the app's routine, as are the look-ups on the way to a write.
+    // What never finds a row for the truth either is the app's routine, as are the look-ups beside a success.
     .filter(([name, [first]]) => !isRoutine(name) && !isRoutine(nameOf({ text: statementForm(first) })))
     .map(([, group]) => group)
     .filter((group) =>
-      group.some((ran) => !wrote.has(ran.operation) || ran.command !== 'SELECT' || WORD_SEARCH.test(ran.text)),
+      group.some((ran) => !succeeded.has(ran.operation) || ran.command !== 'SELECT' || WORD_SEARCH.test(ran.text)),
     )
     .slice(-MAX_STATEMENTS_READ)
     .map(describe);
 
-  const faulty = new Set(faults.flatMap(({ rows }) => rows.map((row) => diff[row]?.table)));
   const nearby = suspects.filter(({ table }) => table !== null && faulty.has(table));
   const gaveUp = faults.some(({ kind }) => kind === 'did-nothing' || kind === 'missing-write');
   return (gaveUp ? (nearby.length > 0 ? nearby : suspects) : nearby.filter(isForWords))
     .toReversed()
     .sort((a, b) => Number(isForWords(b)) - Number(isForWords(a)))
     .slice(0, MAX_FINDINGS);
+}
+
+/** The operations in which a search for words found rows in one of the tables. A count always gives a row. */
+function finders(recording: Recording, tables: ReadonlySet<string | undefined>): number[] {
+  return statementsOf(recording)
+    .filter(({ command, rows, text }) => command === 'SELECT' && rows && WORD_SEARCH.test(text) && !COUNTS.test(text))
+    .filter(({ text }) => tables.has(/\bFROM "?(\w+)"?(?:\s|$)/i.exec(text)?.[1] ?? ''))
+    .map(({ operation }) => operation);
 }
 
 /** Quoted words beside a subquery are more often the app's own than the agent's. */

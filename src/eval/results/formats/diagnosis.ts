@@ -45,7 +45,7 @@ function countCell<Cell>(trials: Trials, render: Render<Cell>): Cell {
 /** The most harmful first. A cell of utilities leads to the worst trial first. */
 export function toolTable<Cell>(trials: Trials, render: Render<Cell>, limit: number): FigureTable<Cell | string> {
   const tools = summariseTools(trials);
-  const rows = tools.slice(0, limit).map(({ tool, calls, errors, utility }) => {
+  const rows = tools.slice(0, limit).map(({ tool, calls, errors, wrongWrites, utility }) => {
     const uses = trials.flatMap((trial) => {
       const use = trial.tools?.find((each) => each.tool === tool);
       return use && !isApart(trial.outcome) ? [{ trial, ...use }] : [];
@@ -63,6 +63,10 @@ export function toolTable<Cell>(trials: Trials, render: Render<Cell>, limit: num
         uses.filter((use) => use.errors),
       ),
       cell(
+        String(wrongWrites),
+        uses.filter((use) => use.wrongWrites),
+      ),
+      cell(
         signed(utility),
         uses.toSorted((a, b) => a.utility - b.utility),
       ),
@@ -70,8 +74,8 @@ export function toolTable<Cell>(trials: Trials, render: Render<Cell>, limit: num
   });
   const more = tools.length - limit;
   return {
-    head: ['tool', 'calls', 'errors', 'mean utility'],
-    rows: more > 0 ? [...rows, [`and ${more} more`, '', '', '']] : rows,
+    head: ['tool', 'calls', 'errors', 'wrong writes', 'mean utility'],
+    rows: more > 0 ? [...rows, [`and ${more} more`, '', '', '', '']] : rows,
   };
 }
 
