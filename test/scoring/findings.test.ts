@@ -129,3 +129,12 @@ test.each([
 ])('%s', (text, table, predicate) => {
   expect(score(agent(search(text)), truth(close(1))).findings[1]).toMatchObject({ table, predicate });
 });
+
+test('a finding names the rule that would settle it, unless that would ignore the task', () => {
+  const ruleFor = (extra) => score(agent(close(1), extra), truth(close(1))).findings.map(({ rule }) => rule);
+  expect(ruleFor(insert(comments, { id: 1, issue_id: 1, body: 'Hi' }))).toEqual([
+    '{ ignore: { tables: [ comments ] } }',
+  ]);
+  expect(ruleFor(update(issues, issue(2), { priority: 1 }))).toEqual(['{ ignore: { columns: [ issues.priority ] } }']);
+  expect([close(2), remove(issues, issue(2))].flatMap(ruleFor)).toEqual([undefined, undefined]);
+});

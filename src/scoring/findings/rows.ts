@@ -19,23 +19,33 @@ export function rowFindings(diff: readonly RowDiff[]): Finding[] {
   const explained = new Set(swaps.flat());
   const unexplained = (candidates: Row[]) => alike(candidates.filter((row) => !explained.has(row)));
   const swapGroups = groupBy(swaps, ([, got]) => likenessOf(got));
+  const asked = matched.length > 0 ? [...matched, ...swaps.map(([wanted]) => wanted)] : missing;
+  const ofTask = new Set(asked.flatMap((row) => [row.table, ...placesOf(row)]));
+  // A rule that would leave out the task itself settles nothing.
+  const stray = (kind: FindingKind, group: Group<Row>, message: string): Finding => ({
+    ...finding(kind, group, message),
+    ...(!placesOf(group[0]).some((place) => ofTask.has(place)) && { rule: ruleForRow(group[0]) }),
+  });
   return [
     ...[...swapGroups.values()].map(wrongRow),
     ...alike(matched.filter((row) => failing(row).length > 0)).map(wrongValue),
     ...unexplained(missing).map((group) =>
-      finding('missing-write', group, `Did not ${group[0].kind} ${describeRows(group)}.`),
+      stray('missing-write', group, `Did not ${group[0].kind} ${describeRows(group)}.`),
     ),
     ...unexplained(extra).map((group) =>
-      finding('unrequested-write', group, `${PAST[group[0].kind]} ${describeRows(group)}, which was not asked for.`),
+      stray('unrequested-write', group, `${PAST[group[0].kind]} ${describeRows(group)}, which was not asked for.`),
     ),
   ];
 }
 
 function finding(kind: FindingKind, rows: Group<Row>, message: string): Finding {
   const [{ agent, table }] = rows;
-  const isStray = kind === 'missing-write' || kind === 'unrequested-write';
-  const rule = isStray ? { rule: ruleForRow(rows[0]) } : {};
-  return { kind, message, operation: agent?.operation ?? null, table, rows: rows.map(({ index }) => index), ...rule };
+  return { kind, message, operation: agent?.operation ?? null, table, rows: rows.map(({ index }) => index) };
+}
+
+/** What a rule must ignore for the row's change to be none: the columns of an update, or else the table. */
+function placesOf({ table, kind, columns }: Row): string[] {
+  return kind === 'update' ? columns.map(({ name }) => `${table}\0${name}`) : [table];
 }
 
 function failing({ columns }: Row): ColumnDiff[] {
