@@ -9,10 +9,10 @@ WITH schemas AS (
   WHERE mode IN ('o', 'b', 't') AND pronamespace IN (SELECT oid FROM schemas)
 )
 SELECT n.oid::bigint::float8 AS oid, nspname AS name,
-  ARRAY(SELECT rolname::text FROM pg_roles WHERE NOT has_schema_privilege(pg_roles.oid, n.oid, 'USAGE')) AS "barredRoles",
+  ARRAY(SELECT rolname::text FROM pg_roles WHERE NOT has_schema_privilege(pg_roles.oid, n.oid, 'USAGE') ORDER BY 1) AS "barredRoles",
   ARRAY(SELECT CASE WHEN grantee <> 0 THEN pg_get_userbyid(grantee)::text END
         FROM aclexplode(coalesce(nspacl, acldefault('n', nspowner))) WHERE privilege_type = 'USAGE' ORDER BY grantee) AS users,
-  (SELECT coalesce(json_agg(json_build_object('oid', oid::bigint, 'name', relname, 'kind', relkind)), '[]')
+  (SELECT coalesce(json_agg(json_build_object('oid', oid::bigint, 'name', relname, 'kind', relkind) ORDER BY oid), '[]')
    FROM pg_class WHERE relnamespace = n.oid) AS relations,
   (SELECT coalesce(json_agg(json_build_object(
       'oid', oid::bigint, 'name', proname, 'types', proargtypes::text, 'parameterNames', coalesce(proargnames, '{}'),
@@ -26,13 +26,13 @@ SELECT n.oid::bigint::float8 AS oid, nspname AS name,
       'isOrderedSet', prokind = 'a' AND oid IN (SELECT aggfnoid FROM pg_aggregate WHERE aggkind <> 'n')
     ) ORDER BY oid), '[]')
    FROM pg_proc WHERE pronamespace = n.oid) AS routines,
-  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'a') AS aggregates,
+  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'a' ORDER BY 1) AS aggregates,
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND prokind = 'f'
-          AND proname IN (SELECT proname FROM pg_proc WHERE prokind = 'a')) AS "namedLikeAggregates",
-  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND proname IN (TABLE fields)) AS "namedLikeFields",
+          AND proname IN (SELECT proname FROM pg_proc WHERE prokind = 'a') ORDER BY 1) AS "namedLikeAggregates",
+  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND proname IN (TABLE fields) ORDER BY 1) AS "namedLikeFields",
   ARRAY(SELECT DISTINCT proname::text FROM pg_proc p WHERE pronamespace = n.oid AND proretset
-          AND NOT EXISTS (SELECT FROM pg_proc WHERE proname = p.proname AND NOT proretset)) AS "setReturning",
-  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND provolatile = 'v') AS volatile,
-  ARRAY(SELECT extname::text FROM pg_extension WHERE extnamespace = n.oid) AS extensions
+          AND NOT EXISTS (SELECT FROM pg_proc WHERE proname = p.proname AND NOT proretset) ORDER BY 1) AS "setReturning",
+  ARRAY(SELECT DISTINCT proname::text FROM pg_proc WHERE pronamespace = n.oid AND provolatile = 'v' ORDER BY 1) AS volatile,
+  ARRAY(SELECT extname::text FROM pg_extension WHERE extnamespace = n.oid ORDER BY 1) AS extensions
 FROM schemas n
 ORDER BY n.oid

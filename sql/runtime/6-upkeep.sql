@@ -36,7 +36,10 @@ BEGIN
     SELECT string_agg(format('ALTER %I SET STATISTICS 0', attname), ', ')
     FROM pg_attribute WHERE attrelid = changes AND attnum > 1));
   BEGIN
-    EXECUTE format('INSERT INTO %s ("cow$session", "cow$deleted") SELECT $1, true FROM generate_series(1, 256)', changes)
+    -- Every column is given, since a domain's default is the app's code.
+    EXECUTE format('INSERT INTO %s SELECT $1, %s FROM generate_series(1, 256)', changes, (
+      SELECT string_agg(CASE attname WHEN 'cow$deleted' THEN 'true' ELSE 'NULL' END, ', ' ORDER BY attnum)
+      FROM pg_attribute WHERE attrelid = changes AND attnum > 1))
     USING '00000000-0000-0000-0000-000000000000'::uuid;
   -- A column's domain rejects NULL.
   EXCEPTION WHEN not_null_violation OR check_violation THEN
