@@ -62,9 +62,11 @@ RETURN int8range((hash >> 2) * 2 + (strength IN ('share', 'no key update'))::int
 
 -- Locks many rows at once, if no other transaction of the session has a row lock. So it never waits, and the order of
 -- the rows does not matter. Whoever comes later finds the sign, and waits in cow.await_sets().
-CREATE OR REPLACE FUNCTION cow.lock_set(hashes bigint[], strength text) RETURNS boolean
+CREATE OR REPLACE FUNCTION cow.lock_set(keys bigint[], strength text) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
+  -- By their first bits, the hashes fall into groups of about a hundred, a third of what a page holds.
+  shift integer := 64 - greatest(1, ceil(log(2, cardinality(keys) / 128.0)));
   held tid[];
 BEGIN
   IF NOT cow.is_free(cow.sign_of('any')) THEN
@@ -72,10 +74,8 @@ BEGIN
   END IF;
   PERFORM cow.share(cow.sign_of(locks)) FROM unnest('{any,later rows,sets}'::text[]) AS locks;
   WITH locked AS (
-    INSERT INTO cow.set_locks
-    SELECT range_agg(cow.span(hash, strength))
-    FROM (SELECT hash, row_number() OVER (ORDER BY hash) / 256 AS page FROM (SELECT DISTINCT unnest($1) AS hash) AS given) AS paged
-    GROUP BY page RETURNING ctid)
+    INSERT INTO cow.set_locks SELECT range_agg(cow.span(hash, strength)) FROM unnest(keys) AS hash GROUP BY hash >> shift
+    RETURNING ctid)
   SELECT array_agg(ctid) INTO held FROM locked;
   DELETE FROM cow.set_locks WHERE ctid = ANY (held);
   IF NOT cow.is_free(cow.sign_of('any')) THEN

@@ -21,6 +21,7 @@ export type Part =
   | 'page' // view: like `view`, for the first few rows in an index's order
   | 'lookup' // view: like `view`, for one row by a unique key
   | 'rows' // view: with the hidden columns too, for UPDATE, DELETE and row locks
+  | 'many' // view: like `rows`, for a bulk write
   | 'all' // view: like `rows`, without row-level security
   | 'visible' // view: for INSERT … RETURNING, whose rows must pass the SELECT policies
   | 'unseen' // view: whether the policies let the caller change rows that they hide from it

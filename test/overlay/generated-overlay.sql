@@ -785,6 +785,22 @@ GRANT EXECUTE ON ROUTINE "cow_overlay"."issues$1001_on_key" TO PUBLIC;
 
 CREATE TRIGGER write_row INSTEAD OF INSERT ON "cow_overlay"."issues$1001_by_key" FOR EACH ROW EXECUTE FUNCTION "cow_overlay"."issues$1001_on_key"();
 
+CREATE VIEW "cow_overlay"."issues$1001_many" ("id", "title", "parent_id", "cow$key1", "cow$version", ctid, xmin, xmax, tableoid, "cow$update", "cow$delete", "cow$moved") AS
+  SELECT "id", "title", "parent_id", "id"::integer, "cow$version", ctid, xmin, xmax, tableoid, NULL::text[], NULL::boolean, false
+  FROM (
+    SELECT "id", "title", "parent_id", "cow$base", NULL::uuid AS "cow$session", false AS "cow$deleted", NULL::timestamptz AS "cow$version", ctid, xmin, xmax, tableoid FROM "cow_overlay"."issues$1001_base"() AS base ("id" integer, "title" text, "parent_id" integer, ctid tid, xmin xid, xmax xid, tableoid oid, "cow$base" boolean)
+    UNION ALL
+    SELECT "id", "title", "parent_id", false, "cow$session", "cow$deleted", "cow$version", replace(ctid::text, '(', '(-1')::tid, xmin, '0'::xid, 1001::oid FROM "cow_overlay"."issues$1001_changes"
+  ) AS merged
+  WHERE CASE WHEN "cow$base" THEN NULLIF(EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = (SELECT current_setting('cow.token')::uuid) AND written."id" OPERATOR(pg_catalog.=) merged."id" AND (written."id" IS NOT NULL OR cow.costly(written."cow$session"))), true) IS NOT NULL ELSE NOT "cow$deleted" END
+    AND ("cow$base" OR "cow$session" = (SELECT current_setting('cow.token')::uuid));
+
+SELECT cow.revoke_all('"cow_overlay"."issues$1001_many"');
+
+ALTER TABLE "cow_overlay"."issues$1001_many" OWNER TO "postgres";
+
+GRANT SELECT ON "cow_overlay"."issues$1001_many" TO "postgres";
+
 CREATE VIEW "cow_overlay"."issues$1001_set" AS SELECT (NULL::"cow_overlay"."issues$1001_rows")."id", (NULL::"cow_overlay"."issues$1001_rows")."title", (NULL::"cow_overlay"."issues$1001_rows")."parent_id", (NULL::"cow_overlay"."issues$1001_rows")."cow$update", (NULL::"cow_overlay"."issues$1001_rows")."cow$delete", NULL::boolean AS "cow$insert", NULL::"cow_overlay"."issues$1001_rows" AS "cow$row";
 
 SELECT cow.revoke_all('"cow_overlay"."issues$1001_set"');
@@ -816,7 +832,7 @@ BEGIN
   IF cardinality(cow$olds) >= 32 AND starts_with(current_setting('transaction_isolation'), 'read') THEN
     IF pg_advisory_xact_lock_shared(cow.session_lock_key(cow$token, 1001)) IS NULL THEN END IF;
     IF cow.lock_set(ARRAY(SELECT hash_record_extended(ROW(cow$old."cow$key1"), cow.session_lock_key(cow$token, 1001)) FROM unnest(cow$olds) AS cow$old), cow$strength) THEN
-      PERFORM FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS DISTINCT FROM CASE WHEN EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token) THEN (SELECT written."cow$version" FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1" FOR NO KEY UPDATE) END LIMIT 1;
+      PERFORM FROM unnest(cow$olds) AS cow$old WHERE EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token) AND cow$old."cow$version" IS DISTINCT FROM (SELECT written."cow$version" FROM "cow_overlay"."issues$1001_changes" AS written WHERE written."cow$session" = cow$token AND written."id" OPERATOR(pg_catalog.=) cow$old."cow$key1" FOR NO KEY UPDATE) LIMIT 1;
       IF NOT FOUND THEN
         RETURN NULL;
       END IF;
@@ -892,7 +908,7 @@ BEGIN
       RETURN false;
     END IF;
     BEGIN
-      IF EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS NOT NULL) THEN
+      IF EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = cow$token) AND EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS NOT NULL) THEN
         INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), false, cow$new."id", cow$new."title", cow$new."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new
         ON CONFLICT ("cow$session", "id")
         DO UPDATE SET "cow$version" = excluded."cow$version", "cow$transaction" = excluded."cow$transaction", "cow$deleted" = excluded."cow$deleted", "id" = excluded."id", "title" = excluded."title", "parent_id" = excluded."parent_id"
@@ -915,7 +931,7 @@ BEGIN
   END IF;
   IF cow$command = 'DELETE' THEN
     BEGIN
-      IF EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS NOT NULL) THEN
+      IF EXISTS (SELECT FROM "cow_overlay"."issues$1001_changes" WHERE "cow$session" = cow$token) AND EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old."cow$version" IS NOT NULL) THEN
         INSERT INTO "cow_overlay"."issues$1001_changes" AS written SELECT cow$token, cow$written_at + cow$number * interval '1 microsecond', pg_current_xact_id(), true, cow$old."id", cow$old."title", cow$old."parent_id" FROM (SELECT generate_series(1, cow$count) AS cow$number, unnest(cow$olds) AS cow$old, unnest(cow$news) AS cow$new) AS cow$pair, LATERAL (SELECT (cow$pair.cow$old).*) AS cow$old, LATERAL (SELECT (cow$pair.cow$new).*) AS cow$new
         ON CONFLICT ("cow$session", "id")
         DO UPDATE SET "cow$version" = excluded."cow$version", "cow$transaction" = excluded."cow$transaction", "cow$deleted" = excluded."cow$deleted"

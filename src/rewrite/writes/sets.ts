@@ -74,9 +74,9 @@ export function changeAsSet(
   if (!isSelfContained(context, target, statement, assignments)) return undefined;
 
   const alias = identifier(target.alias);
-  const row = `COALESCE(${alias}.*)`;
+  const row = `ROW(${alias}.*)::${overlay(relation, 'rows')}`;
   const found = batchesOf({ [OLD]: row }, [
-    `${overlay(relation, 'rows')} AS ${alias}`,
+    `${overlay(relation, 'many')} AS ${alias}`,
     condition ? sql` WHERE ${condition}` : '',
   ]);
   const strength = assignments.length > 0 ? 'no key update' : 'update';

@@ -20,12 +20,13 @@ export const SESSION_CTID = "replace(ctid::text, '(', '(-1')::tid";
 /** As a function's COST: about five times what the planner reckons for one probe of one changes table. */
 export const DEARER_THAN_A_PROBE = 20_000;
 
-/** The same rows, tuned for what a statement does with them. `rows` adds the hidden columns, for writes. */
+/** The same rows, tuned for what a statement does with them. A wide one adds the hidden columns, for writes. */
 export const VARIANTS = {
-  view: { keepsOrder: true, mayHash: true },
-  page: { keepsOrder: true, mayHash: false },
-  lookup: { keepsOrder: false, mayHash: false },
-  rows: { keepsOrder: false, mayHash: false },
+  view: { keepsOrder: true, mayHash: true, wide: false },
+  page: { keepsOrder: true, mayHash: false, wide: false },
+  lookup: { keepsOrder: false, mayHash: false, wide: false },
+  rows: { keepsOrder: false, mayHash: false, wide: true },
+  many: { keepsOrder: false, mayHash: true, wide: true },
 } as const;
 
 export type Variant = keyof typeof VARIANTS;
@@ -48,8 +49,7 @@ function callOfBase(layout: Layout): string {
 }
 
 export function mergedQuery({ layout, readsAsOwner }: TablePlan, variant: Variant): Lines {
-  const wide = variant === 'rows';
-  const { keepsOrder } = VARIANTS[variant];
+  const { keepsOrder, wide } = VARIANTS[variant];
   const { keyIndex, storage, columns, isPartitioned } = layout;
   const extras = (surrogate: string, system: readonly string[], tableoid: string): string[] => [
     ...(keyIndex ? [] : [surrogate, `xmin AS ${WRITER}`]),

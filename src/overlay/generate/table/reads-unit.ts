@@ -46,7 +46,7 @@ export function readsUnit(plan: TablePlan): Unit {
       `AS SELECT ${layout.columns.join(', ')} FROM ${layout.object('rows')}`,
     ]);
   } else {
-    for (const variant of Object.keys(VARIANTS) as Variant[]) mergedView(unit, plan, variant, variant);
+    for (const variant of ['view', 'page', 'lookup', 'rows'] as const) mergedView(unit, plan, variant, variant);
     for (const part of ['page', 'lookup'] as const) mirrorGrants(unit, table, layout.object(part), ['SELECT']);
   }
   addTypedFunction(unit, table);
@@ -69,9 +69,9 @@ function addLocking(unit: Unit, plan: TablePlan): void {
   addLatestFunction(unit, table, layout);
 }
 
-function mergedView(unit: Unit, plan: TablePlan, part: Part, variant: Variant): void {
+export function mergedView(unit: Unit, plan: TablePlan, part: Part, variant: Variant): void {
   const { layout, table } = plan;
-  const names = [...layout.columns, ...(variant === 'rows' ? layout.hiddenColumns : [])];
+  const names = [...layout.columns, ...(VARIANTS[variant].wide ? layout.hiddenColumns : [])];
   const definition = [`(${names.join(', ')}) AS`, mergedQuery(plan, variant)];
   unit.relation('VIEW', layout.name(part), definition, table.forcesRowSecurity && table.rowSecurity);
 }

@@ -11,6 +11,7 @@ import { allowsShortcuts } from './by-key.js';
 import { checksUseTables } from './check-row.js';
 import { addCopyView } from './copy.js';
 import { CURRENT_SESSION, type Layout, SESSION } from './layout.js';
+import { mergedView } from './reads-unit.js';
 import { hashOfKey, IS_READ_COMMITTED, shareTable } from './row-lock.js';
 import { addStoreSetFunction, batchParameters } from './store-set.js';
 import { definerTraits, type TablePlan } from './table-plan.js';
@@ -24,6 +25,8 @@ export function takesSets({ table, keyIndex, isPartitioned }: Layout): boolean {
 }
 
 export function addSets(unit: Unit, plan: TablePlan): void {
+  mergedView(unit, plan, 'many', 'many');
+  mirrorGrants(unit, plan.table, plan.layout.object('many'), ['SELECT']);
   addSetView(unit, plan);
   addTakeSetFunction(unit, plan);
   addStoreSetFunction(unit, plan);
@@ -59,11 +62,11 @@ function addTakeSetFunction(unit: Unit, plan: TablePlan): void {
     ({ hidden }) => `cow$old.${hidden}`,
   );
   const written = `FROM ${layout.object('changes')} AS written WHERE written.${SESSION} = cow$token`;
-  const version = `CASE WHEN EXISTS (SELECT ${written}) THEN (SELECT written.${VERSION} ${written} AND ${sameRow} FOR NO KEY UPDATE) END`;
+  const version = `(SELECT written.${VERSION} ${written} AND ${sameRow} FOR NO KEY UPDATE)`;
   const hashes = `ARRAY(SELECT ${hashOfKey(layout, keysOf('cow$old'))} FROM unnest(cow$olds) AS cow$old)`;
   const asSet = when(
     `cow.lock_set(${hashes}, cow$strength)`,
-    `PERFORM FROM unnest(cow$olds) AS cow$old WHERE cow$old.${VERSION} IS DISTINCT FROM ${version} LIMIT 1;`,
+    `PERFORM FROM unnest(cow$olds) AS cow$old WHERE EXISTS (SELECT ${written}) AND cow$old.${VERSION} IS DISTINCT FROM ${version} LIMIT 1;`,
     ...when('NOT FOUND', 'RETURN NULL;'),
   );
   unit.function({

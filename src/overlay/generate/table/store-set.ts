@@ -99,7 +99,11 @@ function storeChanges(layout: Layout, command: WriteCommand): Lines {
     `DO UPDATE SET ${replaced.map((column) => `${column} = excluded.${column}`).join(', ')}`,
     `WHERE written.${VERSION} < excluded.${VERSION} AND written.${DELETED} = ${command === 'INSERT'};`,
   ];
-  const hasOwnRows = `EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old.${VERSION} IS NOT NULL)`;
+  // A plain insert is quicker.
+  const hasOwnRows = [
+    `EXISTS (SELECT FROM ${layout.object('changes')} WHERE ${SESSION} = cow$token)`,
+    `EXISTS (SELECT FROM unnest(cow$olds) AS cow$old WHERE cow$old.${VERSION} IS NOT NULL)`,
+  ].join(' AND ');
   return [
     'BEGIN',
     [
