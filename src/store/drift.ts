@@ -1,6 +1,6 @@
 // Asks production what has become of the rows that a truth and an agent touched.
 
-import { groupBy, zip } from '../collections.js';
+import { entryOf, groupBy, zip } from '../collections.js';
 import { asText } from '../overlay/index.js';
 import type { Database } from '../postgres/index.js';
 import { transaction } from '../postgres/index.js';
@@ -28,6 +28,7 @@ const KEYS_PER_LOOKUP = 1000;
 const RECENT_ROWS = 5000;
 const MAX_NEWCOMERS = 20;
 const MAX_TWINS = 20;
+const SAMPLE_ROWS = 100;
 
 export interface DriftRequest {
   readonly truth: Recording;
@@ -83,6 +84,7 @@ class DriftReader {
   private readonly prompt: Prompt;
   /** For each table, a row of it that the truth found there. */
   private readonly examples = new Map<string, Touched>();
+  private readonly samples = new Map<string, Promise<Seen[] | undefined>>();
 
   constructor(
     private readonly lookup: Lookup,
@@ -207,8 +209,25 @@ class DriftReader {
     );
   }
 
-  /** On another server, as after a restore, only the times that the app keeps in a row can show that it is newer. */
+  /** A table in which every row seems newer was seeded anew, and then its times say nothing. */
   private async select(
+    place: Place,
+    wanted: readonly string[],
+    rest: string,
+    values: Value[] = [],
+  ): Promise<Seen[] | undefined> {
+    const rows = await this.query(place, wanted, rest, values);
+    if (this.isOnSameServer || !rows?.some(({ isNewer }) => isNewer)) return rows;
+    const sample = await entryOf(this.samples, tableName(place), () => this.query(place, [], `LIMIT ${SAMPLE_ROWS}`));
+    return sample?.every(({ isNewer }) => isNewer) ? rows.map((row) => ({ ...row, isNewer: false })) : rows;
+  }
+
+  private get isOnSameServer(): boolean {
+    return this.request.truth.asOf?.server === this.now.server;
+  }
+
+  /** On another server, as after a restore, only the times that the app keeps in a row can show that it is newer. */
+  private async query(
     place: Place,
     wanted: readonly string[],
     rest: string,
@@ -217,10 +236,9 @@ class DriftReader {
     const { asOf, writes } = this.request.truth;
     const all = this.tables.find(({ schema, table }) => schema === place.schema && table === place.table)?.columns;
     if (!all) return undefined;
-    const stamps =
-      asOf?.server === this.now.server
-        ? []
-        : all.filter((name) => follows('stamp', name) || follows('creationTime', name));
+    const stamps = this.isOnSameServer
+      ? []
+      : all.filter((name) => follows('stamp', name) || follows('creationTime', name));
     const names = all.filter((name) => wanted.includes(name) || stamps.includes(name));
     const padded =
       this.examples

@@ -9,6 +9,7 @@ import { startTestSidecar } from '../support/sidecar.js';
 const { run, db, call, stop } = await startTestSidecar(
   `
   CREATE TABLE issues (id serial PRIMARY KEY, title text, kind text, state text DEFAULT 'open', votes int DEFAULT 0, position int);
+  CREATE TABLE posts (id int PRIMARY KEY, is_pinned boolean, created_at timestamptz);
   CREATE TABLE comments (id serial PRIMARY KEY, issue_id int REFERENCES issues, body text)`,
   { worker: false },
 );
@@ -133,4 +134,19 @@ test('the next position is noise, and another is not', async () => {
     place('min(position) + 1'),
   ]);
   expect(results.map(outcomeOf)).toEqual(['passed', 'failed']);
+});
+
+test("on another server a row's times show that it is new, unless the whole table was seeded anew", async () => {
+  const outcome = async (statement = 'UPDATE posts SET is_pinned = true WHERE id <> 2') => {
+    const agent = await record(statement);
+    const drifts = await readDrifts(db, [truth], agent, { withNewcomers: true });
+    return outcomeOf(score(agent, truth, { drifts }));
+  };
+  const LATER = "now() + interval '1 hour'";
+  await db.query("INSERT INTO posts VALUES (1, false, '2020-01-01'), (2, false, '2020-01-01')");
+  const truth = { ...(await record('UPDATE posts SET is_pinned = true WHERE id <> 2')), asOf: undefined };
+  await db.query(`INSERT INTO posts VALUES (3, false, ${LATER})`);
+  expect(await outcome()).toBe('undecided');
+  await db.query(`UPDATE posts SET created_at = ${LATER}`);
+  expect([await outcome(), await outcome('SELECT 1')]).toEqual(['failed', 'failed']);
 });

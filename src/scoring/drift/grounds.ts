@@ -45,7 +45,8 @@ export function groundsOf(recording: Recording): Grounds {
 /** Whether a row could be chosen or passed over for this value. Prose and counters are not, unless a search names them. */
 export function isDeciding({ name, category }: ShapeColumn, searched: ReadonlySet<string>, prompt: Prompt): boolean {
   const is = (...conventions: Convention[]): boolean => conventions.some((each) => follows(each, name));
-  if (is('stamp', 'saveCounter', 'lastEditor', 'treePosition')) return false;
+  // A creation time and a token differ whenever a database is seeded anew.
+  if (is('stamp', 'creationTime', 'drawn', 'saveCounter', 'lastEditor', 'treePosition')) return false;
   if (searched.has(name) || prompt.gives(snakeCase(name).replaceAll('_', ' '))) return true;
   return category === 'N' ? is('reference') : !is('title', 'prose');
 }
