@@ -2,6 +2,7 @@
 
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +12,7 @@ import { findPostgresBin } from '../dist/throwaway/binaries.js';
 import { freePort, startLocalPostgres } from '../dist/throwaway/local.js';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const PROFILER = new URL('profiler.mjs', import.meta.url).href;
 const run = promisify(execFile);
 
 export const withPort = (url, port) => Object.assign(new URL(url), { port }).href;
@@ -36,8 +38,8 @@ export async function startStage() {
     await client.end();
   }
 
-  function background(program, args) {
-    const child = spawn(program, args, { stdio: 'ignore' });
+  function background(program, args, options = {}) {
+    const child = spawn(program, args, { stdio: 'ignore', ...options });
     const exited = once(child, 'exit');
     cleanups.push(() => child.kill('SIGKILL') && exited);
     return child;
@@ -47,7 +49,13 @@ export async function startStage() {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   }
 
-  await query(server.url, "ALTER SYSTEM SET shared_buffers = '512MB'");
+  fs.appendFileSync(
+    `${server.directory}/postgresql.conf`,
+    `shared_buffers = 512MB
+     shared_preload_libraries = pg_stat_statements
+     pg_stat_statements.track = none
+     pg_stat_statements.track_planning = on\n`,
+  );
   await server.restart();
   return {
     directory: server.directory,
@@ -70,22 +78,20 @@ export async function startStage() {
     async serve(upstream, ...flags) {
       const [port, httpPort] = [await freePort(), await freePort()];
       const addresses = ['--listen', `127.0.0.1:${port}`, '--http', `127.0.0.1:${httpPort}`];
-      const child = background(process.execPath, [
-        MAIN,
-        'serve',
-        ...addresses,
-        ...flags,
-        '--connection-share',
-        '1',
-        '--upstream',
-        upstream,
-      ]);
+      const args = ['serve', ...addresses, ...flags, '--connection-share', '1', '--upstream', upstream];
+      const child = background(process.execPath, ['--import', PROFILER, MAIN, ...args], {
+        stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      });
       const http = `http://127.0.0.1:${httpPort}`;
       while (!(await fetch(`${http}/readyz`).catch(() => undefined))?.ok) {
         if (child.exitCode !== null) throw new Error('cowproxy serve did not start');
         await sleep(100);
       }
-      return { url: withPort(upstream, port), http, pid: child.pid };
+      return { url: withPort(upstream, port), http, pid: child.pid, child };
+    },
+
+    async schemaDumpBytes(url) {
+      return (await run(path.join(bin, 'pg_dump'), ['--schema-only', url], { maxBuffer: 2 ** 30 })).stdout.length;
     },
 
     /** Transactions per second, unless the arguments initialise. */

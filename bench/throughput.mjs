@@ -6,6 +6,9 @@ import { withPort } from './stage.mjs';
 
 const LOAD = ['-n', '-c4', '-T2', '-Mprepared'];
 
+/** Of PgBouncer's rate. It is low enough to hold on any processor, so a lower figure is a regression. */
+const TPC_B_FLOOR = 0.2;
+
 async function pgbenchDatabase(stage) {
   const url = await stage.database();
   await stage.pgbench(url, ['-i', '-q', '-s4']);
@@ -52,6 +55,10 @@ export async function throughput(stage) {
       PgBouncer: await ratio(rate(proxy.url, session), rate(bouncer), { rounds: 9 }),
       direct: await ratio(rate(proxy.url, session), rate(production)),
     };
+  }
+  if (table['session TPC-B'].PgBouncer < TPC_B_FLOOR) {
+    console.error(`TPC-B in a session is below ${TPC_B_FLOOR} of PgBouncer's rate.`);
+    process.exitCode = 1;
   }
   return table;
 }
