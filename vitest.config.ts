@@ -6,6 +6,13 @@ const shared = {
   hookTimeout: 120_000,
 };
 
+/** These run whole evaluations with the built command, which takes seconds for each test. */
+const EVALUATIONS = [
+  'test/eval/{eval,review,safe-defaults,workflows}.test.ts',
+  'test/agents/trials.test.ts',
+  'test/harnesses/clients.test.ts',
+];
+
 export default defineConfig({
   test: {
     // The tests mostly wait for PostgreSQL, so they need no core to spare.
@@ -16,9 +23,10 @@ export default defineConfig({
           ...shared,
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/slow/**'],
+          exclude: ['test/slow/**', ...EVALUATIONS],
         },
       },
+      { test: { ...shared, name: 'evaluations', include: EVALUATIONS } },
       {
         test: {
           ...shared,
