@@ -51,7 +51,7 @@ spec:
           livenessProbe:
             httpGet: { path: /healthz, port: cowproxy-http }
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
+            requests: { cpu: 250m, memory: 384Mi }
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true
