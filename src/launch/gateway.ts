@@ -32,12 +32,21 @@ export async function startGateway(upstream: string, options: GatewayOptions = {
     limits: { ...options.limits, drainMilliseconds: 1000 },
     logger: pino({ level: 'warn' }, process.stderr),
   });
+  const doors = new Set<LanePort>();
   return {
-    close: sidecar.close,
+    close() {
+      // A port that still listens would keep the process alive.
+      for (const door of doors) door.close();
+      return sidecar.close();
+    },
     async open(lane) {
       const door = await sidecar.openLanePort(lane);
       const env = databaseVariables({ ...login, host: FREE_PORT.host, port: door.port });
-      return { ...door, env: { ...env, PGSSLMODE: 'disable' } };
+      doors.add(door);
+      const close = (): void => {
+        if (doors.delete(door)) door.close();
+      };
+      return { ...door, close, env: { ...env, PGSSLMODE: 'disable' } };
     },
   };
 }
