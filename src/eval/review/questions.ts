@@ -6,6 +6,7 @@ import { follows } from '../../scoring/conventions.js';
 import { isRight } from '../../scoring/diff.js';
 import { isSetByBoth, patternOf } from '../../scoring/findings/settling-rules.js';
 import { anyFits } from '../../scoring/rows/patterns.js';
+import { splitTableName } from '../../scoring/rows/shapes.js';
 import type { Rules } from '../../scoring/rules.js';
 import type { Score } from '../../scoring/types.js';
 import { counted, describeKey } from '../../scoring/wording.js';
@@ -64,8 +65,7 @@ export function openDifferences(score: Score, { matters }: Rules, trial: TrialId
   );
   return score.diff.flatMap((row, index): Difference[] => {
     if (plain.has(index) || isRight(row)) return [];
-    const isSettled = (column: string): boolean =>
-      anyFits(matters, ['public', ...row.table.split(/(?<=^[^.]*)\./), column]);
+    const isSettled = (column: string): boolean => anyFits(matters, ['public', ...splitTableName(row.table), column]);
     const difference = (
       kind: Question['kind'],
       column: string[],

@@ -6,6 +6,7 @@ import { follows } from '../conventions.js';
 import { isRight } from '../diff.js';
 import { Prompt } from '../noise/prompt.js';
 import { isDigest } from '../privacy/digests.js';
+import { splitTableName } from '../rows/shapes.js';
 import type { ColumnDiff, Fields, RowDiff } from '../types.js';
 import type { TableNames } from '../unfit-rules.js';
 import { namesOf } from '../unfit-rules.js';
@@ -89,7 +90,7 @@ class Explainer {
     );
     const shapes = new Set([truth, agent].flatMap(({ writes }) => writes.map(({ shape }) => shape)));
     const ofMoved = [...new Set(drift.rows.map(({ table }) => table))].map((name) => {
-      const [table = '', schema = 'public'] = name.split(/(?<=^[^.]*)\./).reverse();
+      const [table = '', schema = 'public'] = splitTableName(name).reverse();
       return { schema, table, columns: ['id'] };
     });
     this.tables = [...[...shapes].map(namesOf), ...ofMoved];

@@ -3,6 +3,7 @@
 import { stringify } from 'yaml';
 import { canonicalFor } from '../compare/canonical.js';
 import { patternFor } from '../rows/patterns.js';
+import { splitTableName } from '../rows/shapes.js';
 import type { Comparison, Rules } from '../rules.js';
 import type { ColumnDiff, RowDiff } from '../types.js';
 
@@ -15,7 +16,7 @@ export function holdsSameItems({ truth, agent }: Pick<ColumnDiff, 'truth' | 'age
 
 /** For a table as a score names it. */
 export function patternOf(table: string, ...column: string[]): string {
-  return patternFor([...table.split(/(?<=^[^.]*)\./), ...column]);
+  return patternFor([...splitTableName(table), ...column]);
 }
 
 /** Whether both sessions gave the column a value of their own. */

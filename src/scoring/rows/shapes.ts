@@ -39,3 +39,8 @@ function renamedTo(shape: Shape, position: number, latest: Shape): string | unde
   if (!old || !current || old.type !== current.type || has(latest, old) || has(shape, current)) return undefined;
   return latest.columns.slice(position + 1).some((later) => has(shape, later)) ? current.name : undefined;
 }
+
+/** The parts of a `tableName`: its schema, if it has one, and the table. */
+export function splitTableName(name: string): string[] {
+  return name.split(/(?<=^[^.]*)\./);
+}
